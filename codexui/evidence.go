@@ -1,7 +1,6 @@
 package codexui
 
 import (
-	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -37,6 +36,9 @@ type Evidence struct {
 	// Gone holds the positions of the questions that are known to have left the
 	// screen. Others may have too: a skip leaves no record.
 	Gone []int `json:"gone,omitempty"`
+	// Doubtful holds the positions of those that have probably left it. They are
+	// considered only when the others cannot explain the screen.
+	Doubtful []int `json:"doubtful,omitempty"`
 	// CurrentIndex is the position of the question that has the editor's focus,
 	// when the caller can prove it.
 	CurrentIndex *int `json:"currentIndex,omitempty"`
@@ -45,19 +47,33 @@ type Evidence struct {
 	RemainingCount *int `json:"remainingCount,omitempty"`
 }
 
-// valid reports whether Codex could have accepted the question.
-func (q Question) valid() bool {
-	blank := func(s string) bool { return strings.TrimSpace(s) == "" }
-	return !blank(q.Title) && !slices.ContainsFunc(q.Options, blank)
+// Readable reports whether the call is within the limits and free of control
+// characters, so that its questions can be looked for on a screen.
+func (e Evidence) Readable() bool {
+	size := 0
+	for _, q := range e.Questions {
+		if len(q.Options) > MaxOptions || !validText(q.Title, MaxTitleCharacters) {
+			return false
+		}
+		size += len(q.Title)
+		for _, label := range q.Options {
+			if !validText(label, MaxOptionCharacters) {
+				return false
+			}
+			size += len(label)
+		}
+	}
+	return len(e.Questions) > 0 && len(e.Questions) <= MaxQuestions && size <= MaxArgumentsBytes
 }
 
-func (q Question) withinLimits() bool {
-	long := func(label string) bool { return utf8.RuneCountInString(label) > MaxOptionCharacters }
-	return utf8.RuneCountInString(q.Title) <= MaxTitleCharacters &&
-		len(q.Options) <= MaxOptions && !slices.ContainsFunc(q.Options, long)
+func (e Evidence) identified() bool { return validIdentifier(e.ItemID) && validIdentifier(e.TurnID) }
+
+func validText(s string, limit int) bool {
+	control := func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\r' && r != '\t' }
+	return strings.TrimSpace(s) != "" && utf8.RuneCountInString(s) <= limit &&
+		utf8.ValidString(s) && !strings.ContainsFunc(s, control)
 }
 
 func validIdentifier(id string) bool {
-	return strings.TrimSpace(id) != "" && utf8.RuneCountInString(id) <= MaxIdentifierCharacters &&
-		!strings.ContainsFunc(id, unicode.IsControl)
+	return validText(id, MaxIdentifierCharacters) && !strings.ContainsFunc(id, unicode.IsControl)
 }

@@ -1,0 +1,4 @@
+package codexui
+
+// Reason says why a result is absent or ambiguous.
+type Reason string
