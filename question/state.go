@@ -23,6 +23,9 @@ var transitions = map[State][]State{
 	Unconfirmed: {Delivered, Undelivered, Elsewhere},
 }
 
+// Known reports whether this release knows the state.
+func (s State) Known() bool { return s == Open || Open.CanBecome(s) || Answered.CanBecome(s) }
+
 // CanBecome reports whether a question may move from s to next.
 func (s State) CanBecome(next State) bool { return slices.Contains(transitions[s], next) }
 

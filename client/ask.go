@@ -1,0 +1,107 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/beckon/beckon/internal/wire"
+	"github.com/beckon/beckon/question"
+)
+
+// Ask puts questions to a person and waits until none is open. It returns them
+// with their answers, and tells the daemon that those were delivered; a
+// question that expired or was withdrawn has no answer. If ctx ends first, the
+// ask is withdrawn. An ask with no key gets a random one, and one with no
+// session is an agent of its own.
+func (c *Client) Ask(ctx context.Context, ask question.Ask) ([]question.Question, error) {
+	questions, err := c.Await(ctx, ask)
+	if err != nil {
+		return nil, err
+	}
+	// The caller has its answers either way. Without this receipt they end unconfirmed, which is true.
+	_ = c.Report(ctx, question.Report{Ask: questions[0].Ask, State: question.Delivered})
+	return questions, nil
+}
+
+// farewell is how long after its context ends a call may take to withdraw its ask.
+const farewell = 2 * time.Second
+
+var cancelled = question.Note{Code: "cancelled", Text: "The agent cancelled the question", Chinese: "智能体已取消此问题"}
+
+// Await is Ask for a caller that passes the answers on. It must then
+// [Client.Report] whether they arrived, or they end unconfirmed.
+func (c *Client) Await(ctx context.Context, ask question.Ask) ([]question.Question, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	ask.Key = cmp.Or(ask.Key, rand.Text())
+	ask.Agent.Kind = cmp.Or(ask.Agent.Kind, "script")
+	ask.Agent.Session = cmp.Or(ask.Agent.Session, rand.Text())
+
+	// Raising outlives ctx for a moment, since only an ask whose id is known can be withdrawn.
+	lingering, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer stop()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(farewell, stop) })()
+	for {
+		raised, err := c.Raise(lingering, ask)
+		if err != nil {
+			return nil, cmp.Or(ctx.Err(), err)
+		}
+		questions, err := c.wait(ctx, raised)
+		if ctx.Err() != nil {
+			withdrawal := wire.Reports{Reports: []question.Report{{Ask: raised[0].Ask, State: question.Undelivered, Note: cancelled}}}
+			_ = c.conn.Call(lingering, http.MethodPost, "/v1/reports", withdrawal, nil) // or the daemon finds us gone
+			return nil, ctx.Err()
+		}
+		// A daemon that has lost the ask was restored from a backup.
+		if question.ReasonOf(err) != question.NotFound {
+			return questions, err
+		}
+	}
+}
+
+// ErrExpiredUnseen is returned, wrapped, when an ask's deadline passes while the daemon is away.
+var ErrExpiredUnseen = errors.New("the deadline passed with no word of an answer")
+
+// lateness is how long past an ask's deadline its caller waits for a daemon that is away.
+const lateness = 3 * time.Second
+
+func (c *Client) wait(ctx context.Context, raised []question.Question) ([]question.Question, error) {
+	first := raised[0]
+	giveUp := time.Now().Add(first.ExpiresAt.Sub(first.AskedAt) + lateness) // the daemon's clock may differ
+	for pause := new(backoff); ; {
+		var result wire.Questions
+		err := c.conn.Call(ctx, http.MethodGet, "/v1/asks/"+first.Ask+"/result", nil, &result)
+		if err == nil || refused(err) {
+			return result.Questions, err
+		}
+		if !first.ExpiresAt.IsZero() && time.Now().After(giveUp) {
+			return nil, fmt.Errorf("%w: %w", ErrExpiredUnseen, err)
+		}
+		if !pause.wait(ctx) {
+			return nil, ctx.Err()
+		}
+	}
+}
+
+// Raise opens an ask's questions and returns at once. It is for an ask with a
+// Source, which then follows the questions and reports on them itself.
+func (c *Client) Raise(ctx context.Context, ask question.Ask) ([]question.Question, error) {
+	if _, err := ask.Questions(); err != nil {
+		return nil, err
+	}
+	var raised wire.Questions
+	err := c.call(ctx, http.MethodPost, "/v1/asks", ask, &raised)
+	return raised.Questions, err
+}
+
+// Report tells the daemon what became of questions, all in one commit. It
+// waits for a daemon that is restarting.
+func (c *Client) Report(ctx context.Context, reports ...question.Report) error {
+	return c.persist(ctx, http.MethodPost, "/v1/reports", wire.Reports{Reports: reports}, nil)
+}

@@ -1,0 +1,86 @@
+package api
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/beckon/beckon/internal/inbox"
+	"github.com/beckon/beckon/internal/wire"
+	"github.com/beckon/beckon/question"
+)
+
+// maxPage is the most questions in one response.
+const maxPage = 500
+
+func (s *Server) list(c *call) (any, error) {
+	params := c.r.URL.Query()
+	query := inbox.Query{Search: params.Get("search"), Machine: params.Get("machine"), NewestFirst: params.Get("order") == "newest"}
+	for name := range strings.FieldsFuncSeq(strings.Join(params["state"], ","), func(r rune) bool { return r == ',' }) {
+		state := question.State(name)
+		if !state.Known() {
+			return nil, question.Refuse(question.Invalid, "there is no state %.40q", name)
+		}
+		if !slices.Contains(query.States, state) {
+			query.States = append(query.States, state)
+		}
+	}
+	limit, err := c.number("limit")
+	if err != nil {
+		return nil, err
+	}
+	if query.After, err = c.number("after"); err != nil {
+		return nil, err
+	}
+	query.Limit = int(min(cmp.Or(limit, maxPage), maxPage))
+
+	page := wire.Questions{Rev: s.Inbox.Rev()}
+	records, err := s.Inbox.Select(c.ctx, query)
+	if page.Questions = inbox.Questions(records); len(records) == query.Limit {
+		page.Next = strconv.FormatInt(records[len(records)-1].Seq, 10)
+	}
+	return page, err
+}
+
+// number reads a query parameter that is zero if absent.
+func (c *call) number(name string) (int64, error) {
+	n, err := strconv.ParseInt(cmp.Or(c.r.URL.Query().Get(name), "0"), 10, 64)
+	if err != nil || n < 0 {
+		return 0, question.Refuse(question.Invalid, "%s must be a whole number", name)
+	}
+	return n, nil
+}
+
+func (s *Server) get(c *call) (any, error) {
+	record, err := s.Inbox.Get(c.ctx, c.r.PathValue("id"))
+	return record.Question, err
+}
+
+func (s *Server) answer(c *call) (any, error) {
+	reply, err := decode[question.Reply](c)
+	if err != nil {
+		return nil, err
+	}
+	reply.By = cmp.Or(reply.By, "api")
+	return s.Inbox.Answer(c.ctx, c.r.PathValue("id"), reply)
+}
+
+func (s *Server) setAway(c *call) (any, error) {
+	body, err := decode[wire.Away](c)
+	if err != nil {
+		return nil, err
+	}
+	return body, s.Inbox.SetAway(c.ctx, c.principal, body.Away)
+}
+
+func (s *Server) page(*call) (any, error) {
+	return wire.Page{URL: s.PageURL + "/#token=" + s.Token.value()}, nil
+}
+
+func (s *Server) rotate(c *call) (any, error) {
+	if err := s.Token.rotate(); err != nil {
+		return nil, err
+	}
+	return s.page(c)
+}

@@ -1,0 +1,36 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/beckon/beckon/client"
+	"github.com/beckon/beckon/internal/wire"
+)
+
+// withClient gives a command a client of the daemon that the environment names.
+func withClient(run func(*cobra.Command, *client.Client, []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		c, err := client.New(client.Options{})
+		if err != nil {
+			return err
+		}
+		defer c.Close()
+		return run(cmd, c, args)
+	}
+}
+
+// callDaemon makes one short call that the public client does not offer.
+func callDaemon(ctx context.Context, method, path string, in, out any) error {
+	conn, err := wire.ConnectFromEnv()
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	ctx, cancel := context.WithTimeoutCause(ctx, 30*time.Second, errors.New("the daemon took the call, but has not answered in 30 seconds"))
+	defer cancel()
+	return conn.Call(ctx, method, path, in, out)
+}

@@ -1,0 +1,129 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf16"
+
+	"github.com/charmbracelet/x/ansi"
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+)
+
+// style is the parameters of an SGR sequence.
+type style string
+
+const (
+	bold   style = "1"
+	faint  style = "2"
+	red    style = "31"
+	green  style = "32"
+	yellow style = "33"
+	cyan   style = "36"
+)
+
+// output writes for people. Text from outside goes through package plain first.
+type output struct {
+	io.Writer
+	width  int // of the terminal; 0 if there is none
+	colour bool
+}
+
+func outputOf(cmd *cobra.Command) output {
+	out := output{Writer: cmd.OutOrStdout()}
+	if file, ok := out.Writer.(*os.File); ok && isTerminal(file) {
+		out.width, _, _ = term.GetSize(int(file.Fd()))
+		out.colour = os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+	}
+	return out
+}
+
+func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
+
+func (o output) linef(format string, args ...any) { fmt.Fprintf(o, format+"\n", args...) }
+
+func (o output) paint(s style, text string) string {
+	if !o.colour || text == "" {
+		return text
+	}
+	return "\x1b[" + string(s) + "m" + text + "\x1b[m"
+}
+
+// table aligns rows by their width on screen, and cuts them to the terminal's.
+func (o output) table(rows [][]string) {
+	var widths []int
+	for _, row := range rows {
+		for i, cell := range row {
+			if i == len(widths) {
+				widths = append(widths, 0)
+			}
+			widths[i] = max(widths[i], ansi.StringWidth(cell))
+		}
+	}
+	for _, row := range rows {
+		var line strings.Builder
+		for i, cell := range row {
+			line.WriteString(cell)
+			if i < len(row)-1 {
+				line.WriteString(strings.Repeat(" ", widths[i]-ansi.StringWidth(cell)+2))
+			}
+		}
+		o.linef("%s", o.fit(strings.TrimRight(line.String(), " ")))
+	}
+}
+
+func (o output) fit(line string) string {
+	if o.width == 0 {
+		return line
+	}
+	return ansi.Truncate(line, o.width, "…")
+}
+
+// printJSON writes a value on one line.
+func printJSON(w io.Writer, value any) error {
+	text, err := encodeJSON(value)
+	if err == nil {
+		_, err = io.WriteString(w, text+"\n")
+	}
+	return err
+}
+
+// encodeJSON also escapes the control and format characters that JSON lets
+// through, since it is often read in a terminal.
+func encodeJSON(value any) (string, error) {
+	var raw, safe strings.Builder
+	encoder := json.NewEncoder(&raw)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		return "", err
+	}
+	for _, r := range strings.TrimSpace(raw.String()) {
+		if r < 0x7f || !unicode.In(r, unicode.Cc, unicode.Cf) {
+			safe.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&safe, `\u%04x`, unit)
+		}
+	}
+	return safe.String(), nil
+}
+
+// age words the time since t in one unit.
+func age(t time.Time) string {
+	switch d := max(time.Since(t), 0); {
+	case d < time.Minute:
+		return fmt.Sprintf("%ds", d/time.Second)
+	case d < time.Hour:
+		return fmt.Sprintf("%dm", d/time.Minute)
+	case d < 48*time.Hour:
+		return fmt.Sprintf("%dh", d/time.Hour)
+	default:
+		return fmt.Sprintf("%dd", d/(24*time.Hour))
+	}
+}

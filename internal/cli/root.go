@@ -1,0 +1,113 @@
+// Package cli is the beckon command, with one file for each of its commands.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/beckon/beckon/client"
+	"github.com/beckon/beckon/internal/plain"
+	"github.com/beckon/beckon/internal/version"
+	"github.com/beckon/beckon/question"
+)
+
+func rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "beckon",
+		Short: "Answer your coding agents' questions from chat, a web page or the command line",
+		Long: `Beckon catches a question from a coding agent that is already running, shows it
+in chat, on a web page and here, and carries the answer back.
+
+Start with "beckon serve".
+
+Exit status: 0 done; 1 failed or refused; 2 wrong usage; 3 a question got no
+answer, or was no longer open.`,
+		Version:       version.String(),
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.AddCommand(
+		serveCommand(),
+		askCommand(),
+		listCommand(),
+		showCommand(),
+		answerCommand(),
+		openCommand(),
+		statusCommand(),
+		awayCommand(),
+		backCommand(),
+	)
+	return root
+}
+
+// The exit statuses.
+const (
+	exitFailed     = 1
+	exitUsage      = 2
+	exitUnanswered = 3
+)
+
+// exitError is an error with its exit status. With no message, the command has said all there is to say.
+type exitError struct {
+	status  int
+	message string
+}
+
+func (e exitError) Error() string { return e.message }
+
+func usageError(format string, args ...any) error {
+	return exitError{exitUsage, fmt.Sprintf(format, args...)}
+}
+
+// Main runs the command that the process was started with, and returns its exit status.
+func Main() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+
+	root := rootCommand()
+	began := false
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+		began = err == nil
+		return err
+	}
+	cmd, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return 0
+	}
+	status := exitStatus(err, began)
+	if err.Error() != "" {
+		fmt.Fprintln(os.Stderr, "beckon:", plain.Text(err.Error()))
+	}
+	if status == exitUsage {
+		fmt.Fprintf(os.Stderr, "See \"%s --help\".\n", cmd.CommandPath())
+	}
+	return status
+}
+
+func exitStatus(err error, began bool) int {
+	exit, explicit := errors.AsType[exitError](err)
+	switch {
+	case explicit:
+		return exit.status
+	case !began: // cobra refused the command line
+		return exitUsage
+	case question.ReasonOf(err) == question.Closed, errors.Is(err, client.ErrExpiredUnseen):
+		return exitUnanswered
+	}
+	return exitFailed
+}
+
+// group returns a command that only holds others.
+func group(use, short string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
+	cmd.AddCommand(commands...)
+	return cmd
+}

@@ -1,0 +1,263 @@
+// Package config finds Beckon's home, and reads and checks its config.toml.
+package config
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pelletier/go-toml/v2"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/beckon/beckon/question"
+)
+
+// DefaultListen is the web inbox's address if none is set and the port is free.
+const DefaultListen = "127.0.0.1:7717"
+
+// Config is config.toml, with its defaults filled in and its paths absolute.
+type Config struct {
+	Machine  string   `toml:"machine"`
+	History  Duration `toml:"history"`
+	Language string   `toml:"language"`
+
+	Web    Web    `toml:"web"`
+	Ask    Ask    `toml:"ask"`
+	Notify Notify `toml:"notify"`
+	Tmux   Tmux   `toml:"tmux"`
+
+	// These are nil if their table is absent.
+	Feishu   *Feishu   `toml:"feishu"`
+	Slack    *Slack    `toml:"slack"`
+	Telegram *Telegram `toml:"telegram"`
+	Hub      *Hub      `toml:"hub"`
+
+	Routes []Route `toml:"route"`
+}
+
+// Duration is written like "30s". It is a struct so that a bare number, which has no unit, is an error.
+type Duration struct{ time.Duration }
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (d *Duration) UnmarshalText(text []byte) error {
+	return (*question.Duration)(&d.Duration).UnmarshalText(text)
+}
+
+// Web is the [web] table.
+type Web struct {
+	Listen    string `toml:"listen"` // empty means DefaultListen, or any port if that is taken
+	TLSCert   string `toml:"tls_cert"`
+	TLSKey    string `toml:"tls_key"`
+	URL       string `toml:"url"` // where people reach the page; no trailing slash
+	PlainHTTP bool   `toml:"plain_http"`
+}
+
+// Ask is the [ask] table.
+type Ask struct {
+	Timeout Duration `toml:"timeout"`
+}
+
+// Notify is the [notify] table.
+type Notify struct {
+	Grace  Duration   `toml:"grace"`
+	Remind []Duration `toml:"remind"` // ages of a question, rising
+}
+
+// Tmux is the [tmux] table.
+type Tmux struct {
+	Sockets []string `toml:"sockets"` // nil means the user's own servers
+}
+
+// Kinds limits which kinds of question pass. Nil lets all through.
+type Kinds []question.Kind
+
+// Has reports whether the kind passes.
+func (k Kinds) Has(kind question.Kind) bool { return k == nil || slices.Contains(k, kind) }
+
+// Chat holds the keys that all chats' tables share.
+type Chat struct {
+	Chat   string   `toml:"chat"`
+	Allow  []string `toml:"allow"`
+	Kinds  Kinds    `toml:"kinds"`
+	APIURL string   `toml:"api_url"` // empty means the platform's own; no trailing slash
+}
+
+// Feishu is the [feishu] table.
+type Feishu struct {
+	Chat
+	AppID     string `toml:"app_id"`
+	AppSecret string `toml:"app_secret"`
+}
+
+// Slack is the [slack] table.
+type Slack struct {
+	Chat
+	AppToken string `toml:"app_token"`
+	BotToken string `toml:"bot_token"`
+}
+
+// Telegram is the [telegram] table.
+type Telegram struct {
+	Chat
+	Token string `toml:"token"`
+}
+
+// Route is one [[route]] table. To and Allow hold names like "feishu:oc_1".
+type Route struct {
+	Dir     string   `toml:"dir"`
+	Machine string   `toml:"machine"`
+	To      []string `toml:"to"` // nil leaves the chats as they are; empty keeps questions out of chat
+	Allow   []string `toml:"allow"`
+}
+
+// Hub is the [hub] table.
+type Hub struct {
+	URL       string `toml:"url"`
+	Token     string `toml:"token"`
+	CA        string `toml:"ca"`
+	Kinds     Kinds  `toml:"kinds"`
+	PlainHTTP bool   `toml:"plain_http"`
+}
+
+func defaults() Config {
+	return Config{
+		History:  Duration{30 * 24 * time.Hour},
+		Language: "en",
+		Ask:      Ask{Timeout: Duration{12 * time.Hour}}, // a night
+		Notify: Notify{
+			Grace:  Duration{30 * time.Second}, // enough to read a prompt at the desk
+			Remind: []Duration{{15 * time.Minute}, {time.Hour}},
+		},
+	}
+}
+
+// Load reads the home's config.toml. A missing file gives the defaults.
+func Load(home Home) (Config, error) {
+	data, err := os.ReadFile(home.Config())
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return Config{}, err
+	}
+	return Parse(home, data)
+}
+
+// Parse reads data as the home's config.toml.
+func Parse(home Home, data []byte) (Config, error) {
+	c := defaults()
+	data, err := unicode.UTF8BOM.NewDecoder().Bytes(data)
+	if err == nil {
+		err = locate(toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(&c))
+	}
+	if err == nil {
+		c.complete(home)
+		err = c.check()
+	}
+	if err != nil {
+		return Config{}, fmt.Errorf("%s: %w", home.Config(), err)
+	}
+	return c, nil
+}
+
+// locate words a decoding error by line and key. The library's own report
+// quotes the lines around it, which may hold a secret.
+func locate(err error) error {
+	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
+		first := unknown.Errors[0]
+		line, _ := first.Position()
+		return fmt.Errorf("line %d: unknown key %q", line, strings.Join(first.Key(), "."))
+	}
+	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, _ := bad.Position()
+		return fmt.Errorf("line %d: %s", line, strings.TrimPrefix(bad.Error(), "toml: "))
+	}
+	return err
+}
+
+// complete fills in what comes from outside the file.
+func (c *Config) complete(home Home) {
+	if c.Machine == "" {
+		host, _ := os.Hostname()
+		c.Machine = cmp.Or(host, "localhost")
+	}
+	resolve := func(path *string) {
+		if *path = ExpandTilde(*path); *path != "" && !filepath.IsAbs(*path) {
+			*path = home.File(*path)
+		}
+	}
+	resolve(&c.Web.TLSCert)
+	resolve(&c.Web.TLSKey)
+	for i := range c.Tmux.Sockets {
+		resolve(&c.Tmux.Sockets[i])
+	}
+	if c.Hub != nil {
+		resolve(&c.Hub.CA)
+	}
+	for i, route := range c.Routes {
+		c.Routes[i].Dir = ExpandTilde(route.Dir)
+	}
+	for _, s := range c.secrets() {
+		*s.value = strings.TrimSpace(cmp.Or(os.Getenv(s.variable()), *s.value))
+	}
+	for _, u := range c.urls() {
+		*u.value = strings.TrimRight(strings.TrimSpace(*u.value), "/")
+	}
+}
+
+// Chats returns the shared keys of each chat that is set, by its name.
+func (c *Config) Chats() map[string]*Chat {
+	chats := map[string]*Chat{}
+	if c.Feishu != nil {
+		chats["feishu"] = &c.Feishu.Chat
+	}
+	if c.Slack != nil {
+		chats["slack"] = &c.Slack.Chat
+	}
+	if c.Telegram != nil {
+		chats["telegram"] = &c.Telegram.Chat
+	}
+	return chats
+}
+
+// field is a string key of the file.
+type field struct {
+	key   string
+	value *string
+}
+
+func (f field) variable() string {
+	return "BECKON_" + strings.ToUpper(strings.ReplaceAll(f.key, ".", "_"))
+}
+
+// secrets returns the keys that are required, and that the environment may give instead.
+func (c *Config) secrets() (fields []field) {
+	if c.Feishu != nil {
+		fields = append(fields, field{"feishu.app_id", &c.Feishu.AppID}, field{"feishu.app_secret", &c.Feishu.AppSecret})
+	}
+	if c.Slack != nil {
+		fields = append(fields, field{"slack.app_token", &c.Slack.AppToken}, field{"slack.bot_token", &c.Slack.BotToken})
+	}
+	if c.Telegram != nil {
+		fields = append(fields, field{"telegram.token", &c.Telegram.Token})
+	}
+	if c.Hub != nil {
+		fields = append(fields, field{"hub.token", &c.Hub.Token})
+	}
+	return fields
+}
+
+func (c *Config) urls() []field {
+	fields := []field{{"web.url", &c.Web.URL}}
+	for name, chat := range c.Chats() {
+		fields = append(fields, field{name + ".api_url", &chat.APIURL})
+	}
+	if c.Hub != nil {
+		fields = append(fields, field{"hub.url", &c.Hub.URL})
+	}
+	return fields
+}

@@ -1,0 +1,84 @@
+package inbox
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/beckon/beckon/question"
+)
+
+// Answer stores a person's reply and returns the question as it then stands.
+// Of racing replies one wins; the others get a Closed refusal that holds the
+// winner. A retry of the winning reply, with its key, succeeds again.
+func (in *Inbox) Answer(ctx context.Context, id string, reply question.Reply) (question.Question, error) {
+	var r *Record
+	var late bool
+	err := in.change(ctx, func(b *batch) (err error) {
+		if r, err = b.question(id); err != nil {
+			return err
+		}
+		if reply.Key != "" && r.ReplyKey == reply.Key && r.Answer.By == reply.By {
+			return nil
+		}
+		// The deadline holds even if its timer slept through it.
+		b.catchUp(b.siblings(r))
+		if late = r.State != question.Open; late {
+			return nil
+		}
+		return b.answer(r, reply)
+	})
+	switch {
+	case err != nil:
+		return question.Question{}, err
+	case late:
+		return question.Question{}, errClosed(r.Question)
+	}
+	return r.Question, nil
+}
+
+func (b *batch) answer(r *Record, reply question.Reply) error {
+	answer, err := r.Resolve(reply)
+	if err != nil {
+		return err
+	}
+	r.Answer, r.ReplyKey = &answer, reply.Key
+	switch {
+	case answer.Skipped && !r.Blocking:
+		b.move(r, question.Withdrawn, skipped, reply.By)
+	case answer.Queued:
+		b.move(r, question.Answered, nextTurn, reply.By)
+	default:
+		b.move(r, question.Answered, onItsWay, reply.By)
+	}
+	b.advance(b.siblings(r))
+	return nil
+}
+
+func errClosed(q question.Question) error {
+	refusal := question.Refuse(question.Closed, "question %s is no longer open: %s", q.ID, whatWon(q))
+	refusal.Question = &q
+	return refusal
+}
+
+func whatWon(q question.Question) string {
+	a := q.Answer
+	switch {
+	case a == nil && q.State == question.Elsewhere:
+		return "it was settled in the agent's own interface"
+	case a == nil && q.State == question.Expired:
+		return "it expired"
+	case a == nil:
+		return "it was " + string(q.State)
+	case a.Skipped:
+		return "it was skipped by " + a.By
+	}
+	said := strings.Join(a.Selected, ", ")
+	if said == "" {
+		said = a.Custom
+	}
+	if said == "" {
+		return "it was answered by " + a.By
+	}
+	return fmt.Sprintf("it was answered %.200q by %s", said, a.By)
+}

@@ -1,0 +1,157 @@
+// Package inbox is the state machine between sources, which raise questions,
+// and channels, which answer them. It is the only writer of a question's state.
+//
+// Every change is committed before anyone is told of it. Nothing is pushed to
+// readers: they wait on [Inbox.Changed] and fetch [Inbox.Changes], so a slow
+// one holds up nobody.
+package inbox
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/beckon/beckon/question"
+)
+
+// Options configures an Inbox.
+type Options struct {
+	Store      Store
+	Machine    string        // this machine's name
+	AskTimeout time.Duration // the default deadline of a waiting caller's questions; zero is never
+	History    time.Duration // how long settled questions are kept
+	Log        *slog.Logger
+}
+
+// Principal is who calls as a source. It reaches only what it raised.
+type Principal struct {
+	Machine string // the enrolled machine whose token it holds; empty for this machine's user
+	Remote  bool   // it calls over TCP, where an outage lasts longer
+}
+
+// Local is this machine's user, in process or on the socket.
+var Local = Principal{}
+
+// Inbox holds every question. It is safe for concurrent use.
+type Inbox struct {
+	opts    Options
+	store   Store
+	rev     atomic.Int64 // the last revision committed
+	signals signals
+	alarm   chan struct{} // tells Run to look at the clock again
+
+	mu      sync.Mutex // held from reading a record to committing its change
+	issued  int64      // the last revision handed out; a failed write may leave a gap
+	alarmAt time.Time  // when Run will next look at the clock; zero is never
+	callers map[string]*caller
+
+	awayMu sync.RWMutex
+	away   map[string]bool
+}
+
+// Open loads an inbox. Deadlines pass only while [Inbox.Run] runs.
+func Open(ctx context.Context, opts Options) (*Inbox, error) {
+	in := &Inbox{opts: opts, store: opts.Store, alarm: make(chan struct{}, 1), callers: map[string]*caller{}}
+	var err error
+	if in.issued, err = in.store.LastRev(ctx); err != nil {
+		return nil, err
+	}
+	in.rev.Store(in.issued)
+	if err := in.loadAway(ctx); err != nil {
+		return nil, err
+	}
+	return in, in.expectCallers(ctx)
+}
+
+// Rev returns the last revision committed. Read it before a snapshot, and
+// follow the changes since then.
+func (in *Inbox) Rev() int64 { return in.rev.Load() }
+
+// Changed returns a channel that is closed at the next change to any question,
+// or to Away. Call it before reading, so that no change falls in between.
+func (in *Inbox) Changed() <-chan struct{} { return in.signals.next(anyChange) }
+
+// changesPage bounds what one slow reader keeps in memory.
+const changesPage = 128
+
+// Changes returns the next questions that changed after a revision, as they
+// now stand and in order of revision. A reader has caught up when it gets none.
+func (in *Inbox) Changes(ctx context.Context, since int64) ([]Record, error) {
+	if since >= in.Rev() {
+		return nil, nil
+	}
+	return in.store.Select(ctx, Query{ChangedSince: &since, Limit: changesPage})
+}
+
+// Select returns the questions that fit the query.
+func (in *Inbox) Select(ctx context.Context, q Query) ([]Record, error) {
+	return in.store.Select(ctx, q)
+}
+
+// Count returns how many questions fit the query.
+func (in *Inbox) Count(ctx context.Context, q Query) (int, error) { return in.store.Count(ctx, q) }
+
+// Get returns one question, or a NotFound refusal.
+func (in *Inbox) Get(ctx context.Context, id string) (Record, error) {
+	if id != "" {
+		found, err := in.store.Select(ctx, Query{ID: id})
+		if err != nil {
+			return Record{}, err
+		}
+		if len(found) == 1 {
+			return found[0], nil
+		}
+	}
+	return Record{}, errNoQuestion(id)
+}
+
+func errNoQuestion(id string) error {
+	return question.Refuse(question.NotFound, "there is no question %.40q", id)
+}
+
+// change runs edit alone, and commits what it touched.
+func (in *Inbox) change(ctx context.Context, edit func(*batch) error) error {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	// Once begun it runs to the end: a commit that is cancelled may still have happened.
+	b := &batch{ctx: context.WithoutCancel(ctx), in: in, now: time.Now().UTC(), asks: map[askID][]*Record{}}
+	if err := edit(b); err != nil {
+		return err
+	}
+	return in.commit(b)
+}
+
+func (in *Inbox) commit(b *batch) error {
+	if len(b.touched) == 0 {
+		return nil
+	}
+	records := make([]Record, len(b.touched))
+	for i, t := range b.touched {
+		in.issued++
+		t.Rev, t.UpdatedAt = in.issued, b.now
+		if t.Seq == 0 {
+			t.Seq = t.Rev
+		}
+		t.remember(t.by)
+		records[i] = *t.Record
+	}
+	if err := in.store.Save(b.ctx, records); err != nil {
+		return fmt.Errorf("nothing was changed, because Beckon could not write its database: %w", err)
+	}
+	in.rev.Store(in.issued)
+	for _, r := range records {
+		in.setAlarmFor(r)
+		in.signals.fire(askChange(r.Ask))
+	}
+	for _, records := range b.asks {
+		in.trackCaller(records)
+	}
+	in.signals.fire(anyChange)
+	return nil
+}

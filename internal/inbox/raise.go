@@ -1,0 +1,133 @@
+package inbox
+
+import (
+	"context"
+	"time"
+
+	"github.com/beckon/beckon/question"
+)
+
+// MaxWaitingPerMachine keeps one enrolled machine from crowding out the others.
+const MaxWaitingPerMachine = 2000
+
+var (
+	waiting   = []question.State{question.Open, question.Answered}
+	unsettled = []question.State{question.Open, question.Answered, question.Unconfirmed}
+)
+
+// Raise opens the questions of an ask. If the agent has raised that key
+// before, it returns those questions as they now stand.
+func (in *Inbox) Raise(ctx context.Context, p Principal, ask question.Ask) ([]question.Question, error) {
+	ask.Agent.Machine = in.opts.Machine
+	if p.Machine != "" {
+		if ask.Source != "" {
+			return nil, question.Refuse(question.Forbidden, "a machine's token can only ask as a caller that waits: leave out the source")
+		}
+		ask.Agent.Machine = p.Machine
+	}
+	questions, err := ask.Questions()
+	if err != nil {
+		return nil, err
+	}
+	var records []*Record
+	err = in.change(ctx, func(b *batch) error {
+		agent := agentKey(ask.Agent)
+		earlier, err := in.store.Select(b.ctx, Query{Holder: p.Machine, AgentKey: agent, Key: ask.Key})
+		if err != nil || len(earlier) > 0 {
+			questions = Questions(earlier)
+			return err
+		}
+		if err := b.checkRoom(p.Machine, agent, len(questions)); err != nil {
+			return err
+		}
+		records = b.open(p, ask, questions)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	if records != nil {
+		questions = values(records)
+	}
+	return questions, nil
+}
+
+func (b *batch) checkRoom(holder, agent string, more int) error {
+	open, err := b.in.store.Count(b.ctx, Query{Holder: holder, AgentKey: agent, States: []question.State{question.Open}})
+	if err != nil {
+		return err
+	}
+	if open+more > question.MaxOpenPerAgent {
+		return question.Refuse(question.OverLimit, "this agent would pass the limit of 1,000 open questions")
+	}
+	if holder == "" {
+		return nil
+	}
+	held, err := b.in.store.Count(b.ctx, Query{Holder: holder, States: waiting})
+	if err == nil && held+more > MaxWaitingPerMachine {
+		return errMachineFull(holder)
+	}
+	return err
+}
+
+func errMachineFull(name string) *question.Refusal {
+	return question.Refuse(question.OverLimit, "machine %q would pass the hub's limit of 2,000 waiting questions per machine", name)
+}
+
+func (b *batch) open(p Principal, ask question.Ask, questions []question.Question) []*Record {
+	id := newID()
+	var expires time.Time
+	if timeout := b.in.timeoutOf(ask); timeout > 0 {
+		expires = b.now.Add(timeout)
+	}
+	records := make([]*Record, len(questions))
+	for i, q := range questions {
+		q.ID, q.Ask, q.AskedAt, q.ExpiresAt = newID(), id, b.now, expires
+		if q.Secret {
+			q.Note = secretAsk
+		}
+		records[i] = &Record{Question: q, Key: ask.Key, Source: ask.Source, Holder: p.Machine}
+		if ask.Source == "" {
+			records[i].Patience = p.patience()
+		}
+		b.touch(records[i], byAgent)
+	}
+	records[0].Memo = ask.Memo
+	b.asks[askID{p.Machine, id}] = records
+	return records
+}
+
+func (in *Inbox) timeoutOf(ask question.Ask) time.Duration {
+	switch {
+	case ask.Timeout != nil:
+		return time.Duration(*ask.Timeout)
+	case ask.Source == "" && !ask.Kind.Grants():
+		return in.opts.AskTimeout
+	}
+	return 0
+}
+
+// Held returns, whole and oldest first, the asks of a source that still have a
+// question in no final state. The source carries on from them after a restart.
+func (in *Inbox) Held(ctx context.Context, source string) ([][]Record, error) {
+	records, err := in.store.Select(ctx, Query{States: unsettled})
+	if err != nil {
+		return nil, err
+	}
+	var asks [][]Record
+	seen := map[string]bool{}
+	for _, r := range records {
+		if r.Source != source || seen[r.Ask] {
+			continue
+		}
+		seen[r.Ask] = true
+		whole, err := in.store.Select(ctx, Query{Ask: r.Ask})
+		if err != nil {
+			return nil, err
+		}
+		if len(whole) > 0 {
+			asks = append(asks, whole)
+		}
+	}
+	return asks, nil
+}

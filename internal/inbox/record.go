@@ -1,0 +1,109 @@
+package inbox
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/beckon/beckon/question"
+)
+
+// Record is a question as the inbox keeps it. Only the embedded Question is for people's eyes.
+type Record struct {
+	question.Question
+
+	Seq    int64           `json:"seq"`              // order of arrival: its first revision
+	Key    string          `json:"key,omitempty"`    // its ask's key
+	Source string          `json:"source,omitempty"` // its ask's source, if it has one
+	Memo   json.RawMessage `json:"memo,omitempty"`   // the source's memo, on the ask's first question only
+	Holder string          `json:"holder,omitempty"` // the enrolled machine that it came from, if any
+
+	// Patience is how long its waiting caller may stay disconnected; zero if no caller waits.
+	Patience  time.Duration `json:"patience,omitempty"`
+	ConfirmBy time.Time     `json:"confirm_by,omitzero"`
+	ReplyKey  string        `json:"reply_key,omitempty"` // the key of the reply that won
+}
+
+// Due returns when the record changes by itself, or the zero time if it never does.
+func (r Record) Due() time.Time {
+	switch r.State {
+	case question.Open:
+		return r.ExpiresAt
+	case question.Answered:
+		return r.ConfirmBy
+	}
+	return time.Time{}
+}
+
+// AgentKey identifies the record's agent among those of its Holder.
+func (r Record) AgentKey() string { return agentKey(r.Agent) }
+
+func agentKey(agent question.Agent) string { return strconv.Quote(agent.Kind) + agent.Session }
+
+// Questions returns the public part of each record.
+func Questions(records []Record) []question.Question {
+	questions := make([]question.Question, len(records))
+	for i, r := range records {
+		questions[i] = r.Question
+	}
+	return questions
+}
+
+// Query selects records. Its fields narrow it; the zero Query selects all, oldest first.
+type Query struct {
+	ID, Ask       string
+	AgentKey, Key string // AgentKey counts together with Holder, even an empty one
+	Holder        string
+	Machine       string           // as people see it, this machine included
+	States        []question.State // any of these
+	Search        string           // words that must all occur, in any case
+	DueBy         time.Time
+	// ChangedSince, if it is not nil, selects the records with a later revision, in that order.
+	ChangedSince *int64
+	NewestFirst  bool
+	After        int64 // resume after the record with this Seq
+	Limit        int
+}
+
+// Store is the storage that the inbox needs.
+type Store interface {
+	// Save writes all the records durably, or none.
+	Save(ctx context.Context, records []Record) error
+	Select(ctx context.Context, q Query) ([]Record, error)
+	Count(ctx context.Context, q Query) (int, error)
+	// LastRev returns the highest revision ever saved, even if it has been pruned.
+	LastRev(ctx context.Context) (int64, error)
+	// NextDue returns the earliest Due of any record, or the zero time.
+	NextDue(ctx context.Context) (time.Time, error)
+	// Prune deletes asks whose questions all stopped waiting by the cutoff. It returns when the oldest
+	// of the rest stopped waiting, or the zero time; that is before the cutoff if there is more to delete.
+	Prune(ctx context.Context, cutoff time.Time) (time.Time, error)
+	Settings(ctx context.Context, prefix string) (map[string]string, error)
+	SetSetting(ctx context.Context, key, value string) error
+}
+
+// maxEvents bounds a history whose note keeps changing. Its start and its end are kept.
+const maxEvents = 64
+
+func (r *Record) remember(by string) {
+	if len(r.History) >= maxEvents {
+		r.History = slices.Delete(r.History, maxEvents/2, maxEvents/2+1)
+	}
+	r.History = append(r.History, question.Event{At: r.UpdatedAt, Rev: r.Rev, State: r.State, By: by, Note: r.Note})
+}
+
+// newID returns 50 random bits that are easy to read aloud and to type. Beside
+// a million stored questions, one new id in a billion collides; the store
+// refuses that one.
+func newID() string {
+	const alphabet = "0123456789abcdefghjkmnpqrstvwxyz"
+	var id [10]byte
+	rand.Read(id[:])
+	for i, b := range id {
+		id[i] = alphabet[b%32]
+	}
+	return string(id[:])
+}

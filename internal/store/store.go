@@ -1,0 +1,165 @@
+// Package store keeps Beckon's state in one SQLite file. A write that has
+// returned is on disk. A file that is damaged, or that a newer release wrote,
+// is refused and left as it is.
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"sync"
+	"time"
+
+	_ "modernc.org/sqlite" // the driver
+)
+
+// DB is an open database. It is safe for concurrent use.
+type DB struct {
+	// One connection writes, so writers queue here and not on SQLite's lock.
+	// With a write-ahead log, readers wait for nobody.
+	writer, reader *pool
+}
+
+// readers is more than one so that a search of the history holds up no answer.
+const readers = 3
+
+// Open opens the database at path, creating or migrating it as needed.
+func Open(ctx context.Context, path string) (*DB, error) {
+	version, err := inspect(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	// SQLite would create it for all to read, and gives its log the same mode.
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if err := file.Close(); err != nil {
+		return nil, err
+	}
+	db := &DB{
+		writer: connect(path, 1, url.Values{"_txlock": {"immediate"}, "_pragma": {"journal_mode(WAL)", "synchronous(FULL)", "fullfsync(ON)", "journal_size_limit(8388608)"}}),
+		reader: connect(path, readers, url.Values{"_pragma": {"query_only(ON)"}}),
+	}
+	if err := db.migrate(ctx, version); err != nil {
+		return nil, errors.Join(fmt.Errorf("preparing %s: %w", path, err), db.Close())
+	}
+	return db, nil
+}
+
+// Close closes the database.
+func (db *DB) Close() error { return errors.Join(db.reader.Close(), db.writer.Close()) }
+
+// pool is a set of connections that parses each statement once.
+type pool struct {
+	*sql.DB
+	statements sync.Map // SQL text to *sql.Stmt
+}
+
+func connect(path string, connections int, params url.Values) *pool {
+	params.Add("_pragma", "busy_timeout(5000)")
+	name := url.URL{Scheme: "file", Path: path, OmitHost: true, RawQuery: params.Encode()}
+	db, _ := sql.Open("sqlite", name.String()) // fails only for an unknown driver
+	db.SetMaxOpenConns(connections)
+	db.SetMaxIdleConns(connections)
+	return &pool{DB: db}
+}
+
+func (p *pool) prepared(ctx context.Context, query string) (*sql.Stmt, error) {
+	if stmt, ok := p.statements.Load(query); ok {
+		return stmt.(*sql.Stmt), nil
+	}
+	stmt, err := p.PrepareContext(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	kept, _ := p.statements.LoadOrStore(query, stmt)
+	return kept.(*sql.Stmt), nil
+}
+
+// statement is SQL with its arguments.
+type statement struct {
+	query string
+	args  []any
+}
+
+func sqlf(query string, args ...any) statement { return statement{query, args} }
+
+// write runs the statements in one synced commit. It cannot be cancelled,
+// because a commit that was interrupted may still have happened.
+func (db *DB) write(ctx context.Context, statements ...statement) error {
+	ctx = context.WithoutCancel(ctx)
+	prepared := make([]*sql.Stmt, len(statements))
+	for i, s := range statements {
+		var err error
+		if prepared[i], err = db.writer.prepared(ctx, s.query); err != nil {
+			return err
+		}
+	}
+	if len(statements) == 1 {
+		_, err := prepared[0].ExecContext(ctx, statements[0].args...)
+		return err
+	}
+	tx, err := db.writer.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer tx.Rollback() //nolint:errcheck // the first error is the one to report
+	for i, s := range statements {
+		if _, err := tx.StmtContext(ctx, prepared[i]).ExecContext(ctx, s.args...); err != nil {
+			return err
+		}
+	}
+	return tx.Commit()
+}
+
+// read runs a query and scans each of its rows.
+func read[T any](ctx context.Context, db *DB, s statement, scan func(*sql.Rows) (T, error)) ([]T, error) {
+	stmt, err := db.reader.prepared(ctx, s.query)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := stmt.QueryContext(ctx, s.args...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var all []T
+	for rows.Next() {
+		value, err := scan(rows)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, value)
+	}
+	return all, rows.Err()
+}
+
+// readNumber runs a query for one number. NULL reads as zero.
+func (db *DB) readNumber(ctx context.Context, s statement) (int64, error) {
+	stmt, err := db.reader.prepared(ctx, s.query)
+	if err != nil {
+		return 0, err
+	}
+	var n sql.NullInt64
+	err = stmt.QueryRowContext(ctx, s.args...).Scan(&n)
+	return n.Int64, err
+}
+
+// micros is a time as a column holds it: NULL for the zero time.
+func micros(t time.Time) any {
+	if t.IsZero() {
+		return nil
+	}
+	return t.UnixMicro()
+}
+
+func fromMicros(n int64) time.Time {
+	if n == 0 {
+		return time.Time{}
+	}
+	return time.UnixMicro(n).UTC()
+}
