@@ -19,6 +19,7 @@ type Options struct {
 	Page    http.Handler // the web inbox; it holds no data, so it needs no token
 	PageURL string
 	Status  func(context.Context) (health.Status, error)
+	Reload  func(context.Context) error
 	// Hooks take the events of agents on this machine, at /v1/hooks/NAME.
 	Hooks map[string]Hook
 	Log   *slog.Logger
@@ -53,6 +54,7 @@ func (s *Server) routes() []route {
 		{"GET /v1/events", owner, s.events},
 		{"PUT /v1/away", owner, s.setAway},
 		{"GET /v1/status", owner, func(c *call) (any, error) { return s.Status(c.ctx) }},
+		{"POST /v1/reload", owner, func(c *call) (any, error) { return nil, s.Reload(c.ctx) }},
 		{"GET /v1/page", owner, s.page},
 		{"POST /v1/page/rotate", owner, s.rotate},
 

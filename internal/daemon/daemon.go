@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -36,10 +37,11 @@ type daemon struct {
 	Options
 	db      *store.DB
 	inbox   *inbox.Inbox
-	parts   []part
-	hooks   map[string]api.Hook
+	hooks   map[string]api.Hook // filled by the builders of sources
 	pageURL string
 	started time.Time
+
+	sourceCrew, channelCrew *crew
 }
 
 // Run runs a daemon until ctx ends.
@@ -62,7 +64,10 @@ func Run(ctx context.Context, opts Options) error {
 	if err != nil {
 		return fmt.Errorf("reading %s: %w", d.Home.Database(), err)
 	}
-	if err := d.wire(ctx); err != nil {
+	if d.sourceCrew, err = newCrew(ctx, d.Config, d.sources()); err != nil {
+		return err
+	}
+	if d.channelCrew, err = newCrew(ctx, d.Config, d.channels()); err != nil {
 		return err
 	}
 	return d.run(ctx)
@@ -100,7 +105,8 @@ func (d *daemon) run(ctx context.Context) error {
 	}
 	d.pageURL = pageURL
 	server := api.New(api.Options{
-		Inbox: d.inbox, Token: token, Page: web.Handler(), PageURL: pageURL, Status: d.status, Hooks: d.hooks, Log: d.Log,
+		Inbox: d.inbox, Token: token, Page: web.Handler(), PageURL: pageURL,
+		Status: d.status, Reload: d.reload, Hooks: d.hooks, Log: d.Log,
 	})
 
 	group, ctx := errgroup.WithContext(ctx)
@@ -113,16 +119,28 @@ func (d *daemon) run(ctx context.Context) error {
 		}
 		return nil
 	})
-	for _, p := range d.parts {
-		group.Go(func() error { return p.Run(ctx) })
-	}
+	group.Go(func() error { return d.sourceCrew.run(ctx) })
+	group.Go(func() error { return d.channelCrew.run(ctx) })
 	d.Ready(pageURL)
 	return group.Wait()
 }
 
+// reload gives the chats and the hub what config.toml now says.
+func (d *daemon) reload(ctx context.Context) error {
+	cfg, err := config.Load(d.Home)
+	if err != nil {
+		return question.Refuse(question.Invalid, "%v", err)
+	}
+	return d.channelCrew.reconfigure(ctx, cfg)
+}
+
+func (d *daemon) parts() []part {
+	return slices.Concat(d.sourceCrew.current(), d.channelCrew.current())
+}
+
 func (d *daemon) woke() {
 	d.inbox.Woke()
-	for _, p := range d.parts {
+	for _, p := range d.parts() {
 		if s, ok := p.(sleeper); ok {
 			s.Woke()
 		}
@@ -134,7 +152,7 @@ func (d *daemon) status(ctx context.Context) (health.Status, error) {
 		Version: version.String(), Machine: d.Config.Machine, PID: os.Getpid(), StartedAt: d.started,
 		Web: d.pageURL, Away: d.inbox.Away(""),
 	}
-	for _, p := range d.parts {
+	for _, p := range d.parts() {
 		report := p.Health()
 		status.Links = append(status.Links, report.Links...)
 		status.Agents = append(status.Agents, report.Agents...)

@@ -3,6 +3,7 @@ package daemon
 import (
 	"context"
 
+	"github.com/beckon/beckon/internal/config"
 	"github.com/beckon/beckon/internal/health"
 )
 
@@ -18,14 +19,19 @@ type part interface {
 // sleeper is a part that needs to know when the machine has slept.
 type sleeper interface{ Woke() }
 
-// wire builds the parts.
-func (d *daemon) wire(ctx context.Context) error {
-	for _, add := range []func(context.Context) error{
-		// One line for each source and channel.
-	} {
-		if err := add(ctx); err != nil {
-			return err
-		}
+// builder makes one part, or nil if the configuration has no use for it.
+type builder func(context.Context, config.Config) (part, error)
+
+// sources last as long as the daemon.
+func (d *daemon) sources() []builder {
+	return []builder{
+		// One line for each source.
 	}
-	return nil
+}
+
+// channels are built again when the configuration is reloaded.
+func (d *daemon) channels() []builder {
+	return []builder{
+		// One line for each channel.
+	}
 }
