@@ -1,0 +1,109 @@
+package standin
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	"golang.org/x/time/rate"
+)
+
+// Fault is a way for the sending of a new message to fail.
+type Fault int
+
+// The faults.
+const (
+	NoFault    Fault = iota
+	TryAgain         // refused as too fast, with leave to try again in a second
+	Permanent        // refused for good: the bot may not write there
+	NoResponse       // taken and shown, but the connection is cut before the response
+)
+
+// rules is the part of a Room that makes trouble for Beckon, and notes the trouble that Beckon makes.
+type rules struct {
+	faults     []Fault
+	down       bool
+	requests   []string
+	rates      map[string]*rate.Limiter
+	forgiving  bool
+	violations []string
+}
+
+// FailNext makes the next new messages fail, one for each fault.
+func (r *Room) FailNext(faults ...Fault) {
+	r.change(func() { r.faults = append(r.faults, faults...) })
+}
+
+// NextFault is called by the stand-in for each new message, and says how it is to fail.
+func (r *Room) NextFault() (next Fault) {
+	r.change(func() {
+		if len(r.faults) > 0 {
+			next, r.faults = r.faults[0], r.faults[1:]
+		}
+	})
+	return next
+}
+
+// Outage takes the platform down until the returned function is called.
+func Outage(c Chat) (end func()) {
+	r := c.Room()
+	r.change(func() { r.down = true })
+	c.Drop()
+	return func() { r.change(func() { r.down = false }) }
+}
+
+// Gate wraps a stand-in's whole server. It logs each request, and gives 503 during an outage.
+func (r *Room) Gate(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		var down bool
+		r.change(func() { down, r.requests = r.down, append(r.requests, req.URL.Path) })
+		if down {
+			http.Error(w, "upstream unavailable", http.StatusServiceUnavailable)
+			return
+		}
+		next.ServeHTTP(w, req)
+	})
+}
+
+// Requests returns the path of every HTTP request so far.
+func (r *Room) Requests() []string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Clone(r.requests)
+}
+
+// Admit counts one call against the named rate: one every interval, in bursts of
+// at most burst. A call beyond it is a violation, and the stand-in should refuse it.
+func (r *Room) Admit(name string, every time.Duration, burst int) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.rates == nil {
+		r.rates = map[string]*rate.Limiter{}
+	}
+	if r.rates[name] == nil {
+		r.rates[name] = rate.NewLimiter(rate.Every(every), burst)
+	}
+	ok := r.rates[name].Allow()
+	if !ok && !r.forgiving {
+		r.violations = append(r.violations, "broke the rate of "+name)
+	}
+	return ok
+}
+
+// ForgiveRates keeps refusing calls beyond a rate, but no longer fails the test
+// for them. It is for daemons that restart often or share a bot, and so cannot count.
+func (r *Room) ForgiveRates() { r.change(func() { r.forgiving = true }) }
+
+// Violate notes that Beckon broke one of the platform's rules. It fails the test at its end.
+func (r *Room) Violate(format string, args ...any) {
+	r.change(func() { r.violations = append(r.violations, fmt.Sprintf(format, args...)) })
+}
+
+func (r *Room) report() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, v := range r.violations {
+		r.t.Errorf("against the platform's rules: %s", v)
+	}
+}
