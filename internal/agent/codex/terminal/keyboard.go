@@ -1,0 +1,141 @@
+// Package terminal answers a question of a Codex that runs alone, by typing in
+// its tmux pane as a careful person would.
+//
+// An answer is pasted, read back from the screen, and only then submitted, by a
+// single key that is never repeated. Every other key is one that an approval
+// dialog ignores. docs/codexui.md has all the rules.
+package terminal
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/beckon/beckon/codexui"
+	"github.com/beckon/beckon/internal/tmux"
+	"github.com/beckon/beckon/question"
+)
+
+// Delivery is one answer on its way.
+type Delivery struct {
+	PID      int    // the process that holds the thread
+	Version  string // its release
+	Question codexui.Ref
+	Text     string // the chosen label, or free text
+	Queue    bool   // for the next turn, rather than the running one
+
+	// Pending returns the calls that can still be on the screen. It is called at
+	// every look.
+	Pending func() []codexui.Evidence
+	// Mark stores that the answer is being sent, just before the key that submits
+	// it. An error stops the delivery.
+	Mark func(context.Context) error
+	// Unmark undoes a Mark that the key did not follow. Mark may come again.
+	Unmark func(context.Context) error
+	// Waiting is told why the answer waits, each time that changes.
+	Waiting func(question.Note)
+}
+
+// NoKeysError reports that the terminal cannot carry an answer. Nothing was
+// submitted, and no mark stands.
+type NoKeysError struct {
+	Note question.Note // the cause, as a clause
+}
+
+func (e *NoKeysError) Error() string { return e.Note.Text }
+
+// Keyboard types in the panes of the user's tmux servers, one answer at a time
+// in each. It is safe for concurrent use.
+type Keyboard struct {
+	sockets []string
+
+	mu   sync.Mutex
+	busy map[int]chan struct{} // by pid; closed when the delivery ends
+}
+
+// New returns a Keyboard for the servers at these sockets or, given none, for
+// the user's own.
+func New(sockets []string) *Keyboard {
+	return &Keyboard{sockets: sockets, busy: map[int]chan struct{}{}}
+}
+
+// Reach returns nil if answers can be typed to this process, and otherwise a
+// [NoKeysError]. It does not look at the screen.
+func (k *Keyboard) Reach(ctx context.Context, pid int, version string) error {
+	if _, err := profileFor(version); err != nil {
+		return err
+	}
+	_, err := tmux.Find(ctx, k.sockets, pid)
+	return lostPane(ctx, err)
+}
+
+// Deliver types the answer, waiting for as long as something is in the way.
+// Nil means that the submitting key was sent, and must not be again; only the
+// rollout can say that the answer arrived. Any error means that it was not.
+func (k *Keyboard) Deliver(ctx context.Context, d Delivery) error {
+	p, err := profileFor(d.Version)
+	if err != nil {
+		return err
+	}
+	release, err := k.take(ctx, d)
+	if err != nil {
+		return err
+	}
+	defer release()
+	return deliver(ctx, d, p, func(ctx context.Context) (pane, error) {
+		found, err := tmux.Find(ctx, k.sockets, d.PID)
+		if err != nil {
+			return nil, err
+		}
+		return found.Attach(ctx)
+	})
+}
+
+// take waits for the process's pane to be free of other deliveries.
+func (k *Keyboard) take(ctx context.Context, d Delivery) (release func(), err error) {
+	for {
+		k.mu.Lock()
+		done, taken := k.busy[d.PID]
+		if !taken {
+			done = make(chan struct{})
+			k.busy[d.PID] = done
+		}
+		k.mu.Unlock()
+		if !taken {
+			return func() {
+				k.mu.Lock()
+				defer k.mu.Unlock()
+				delete(k.busy, d.PID)
+				close(done)
+			}, nil
+		}
+		select {
+		case <-done:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
+
+// profileFor refuses a release on which a paste does not hold a dialog back for
+// long enough to send the key after it safely.
+func profileFor(version string) (codexui.Profile, error) {
+	p, ok := codexui.ProfileFor(version)
+	if !ok || p.DialogHold < 2*submitWithin {
+		return p, &NoKeysError{unverified}
+	}
+	return p, nil
+}
+
+// lostPane turns a failure of tmux into the reason why there are no keys.
+func lostPane(ctx context.Context, err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case errors.Is(err, tmux.ErrNoPane):
+		return &NoKeysError{noTmux}
+	}
+	return errors.Join(&NoKeysError{tmuxFailed}, err)
+}
