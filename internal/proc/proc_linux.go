@@ -1,0 +1,75 @@
+package proc
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// tick is the unit of times in /proc, on every architecture that Go supports.
+const tick = time.Second / 100
+
+// Positions in /proc/PID/stat, counted from the field after the command name.
+const (
+	statState   = 0
+	statParent  = 1
+	statStarted = 19
+)
+
+func find(pid int) (Info, error) {
+	stat, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, unix.ESRCH) {
+		return Info{}, ErrGone
+	}
+	if err != nil {
+		return Info{}, err
+	}
+	// The command name may itself hold spaces and parentheses.
+	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+	if len(fields) <= statStarted {
+		return Info{}, fmt.Errorf("stat has only %d fields", len(fields))
+	}
+	if state := fields[statState]; state == "Z" || state == "X" {
+		return Info{}, ErrGone
+	}
+	parent, parentErr := strconv.Atoi(fields[statParent])
+	ticks, ticksErr := strconv.ParseInt(fields[statStarted], 10, 64)
+	boot, bootErr := os.ReadFile("/proc/sys/kernel/random/boot_id")
+	var uptime unix.Timespec
+	if err := errors.Join(parentErr, ticksErr, bootErr, unix.ClockGettime(unix.CLOCK_BOOTTIME, &uptime)); err != nil {
+		return Info{}, err
+	}
+	return Info{
+		ID:      ID{PID: pid, Birth: fields[statStarted] + "@" + string(bytes.TrimSpace(boot))},
+		Parent:  parent,
+		Started: time.Now().Round(0).Add(time.Duration(ticks)*tick - time.Duration(uptime.Nano())),
+	}, nil
+}
+
+// watchExit returns a file that turns readable when the process exits.
+func watchExit(pid int) (*os.File, error) {
+	fd, err := unix.PidfdOpen(pid, 0)
+	if errors.Is(err, unix.ESRCH) {
+		return nil, ErrGone
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := unix.SetNonblock(fd, true); err != nil {
+		return nil, errors.Join(err, unix.Close(fd))
+	}
+	return os.NewFile(uintptr(fd), "pidfd"), nil
+}
+
+// exited reports whether the watch fd has seen its process exit.
+func exited(fd int) bool {
+	n, _ := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, 0)
+	return n > 0
+}
