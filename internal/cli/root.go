@@ -40,6 +40,7 @@ answer, or was no longer open.`,
 		answerCommand(),
 		openCommand(),
 		statusCommand(),
+		setupCommand(),
 		awayCommand(),
 		backCommand(),
 	)

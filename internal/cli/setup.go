@@ -1,0 +1,81 @@
+package cli
+
+import (
+	"context"
+	"log/slog"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/beckon/beckon/internal/config"
+	"github.com/beckon/beckon/internal/daemon"
+	"github.com/beckon/beckon/internal/setup"
+)
+
+// setupTargets lists what `beckon setup` can connect, in the order of its walk-through.
+func setupTargets() []setup.Target {
+	return []setup.Target{
+		// Agents.
+
+		// Chats.
+
+		// Others.
+	}
+}
+
+type setupFlags struct{ remove, dryRun, yes, test bool }
+
+func setupCommand() *cobra.Command {
+	var flags setupFlags
+	cmd := &cobra.Command{
+		Use:   "setup",
+		Short: "Connect your agents and chats, and start Beckon at login",
+		Args:  cobra.NoArgs,
+		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.PersistentFlags().BoolVar(&flags.remove, "remove", false, "take out what set-up added, and nothing else")
+	cmd.PersistentFlags().BoolVar(&flags.dryRun, "dry-run", false, "show the changes, and make none")
+	cmd.PersistentFlags().BoolVarP(&flags.yes, "yes", "y", false, "make the changes without asking")
+	cmd.PersistentFlags().BoolVar(&flags.test, "test", false, "end with a test question (default: true, except for --yes with no terminal)")
+	for _, target := range setupTargets() {
+		sub := &cobra.Command{Use: target.Name, Short: target.Short, Args: cobra.NoArgs, RunE: flags.run(target)}
+		if target.Flags != nil {
+			target.Flags(sub.Flags())
+		}
+		cmd.AddCommand(sub)
+	}
+	return cmd
+}
+
+func (f *setupFlags) run(target setup.Target) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, _ []string) error {
+		if !cmd.Flags().Changed("test") {
+			f.test = !f.yes || isTerminal(os.Stdin) // a script is not kept waiting for a person
+		}
+		session, err := setup.NewSession(setup.Options{
+			DryRun: f.dryRun, Yes: f.yes, Test: f.test, In: cmd.InOrStdin(), Out: cmd.OutOrStdout(),
+			Serve: func(ctx context.Context, ready func()) error { return serveQuietly(ctx, cmd, ready) },
+		})
+		if err != nil {
+			return err
+		}
+		if f.remove {
+			return target.Remove(cmd.Context(), session)
+		}
+		return target.Add(cmd.Context(), session)
+	}
+}
+
+// serveQuietly runs a daemon that logs only its troubles.
+func serveQuietly(ctx context.Context, cmd *cobra.Command, ready func()) error {
+	home, err := config.FindHome()
+	if err != nil {
+		return err
+	}
+	cfg, err := config.Load(home)
+	if err != nil {
+		return err
+	}
+	log := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelWarn}))
+	return daemon.Run(ctx, daemon.Options{Home: home, Config: cfg, Log: log, Ready: func(string) { ready() }})
+}

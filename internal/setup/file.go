@@ -1,0 +1,123 @@
+package setup
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+	"github.com/google/renameio/v2"
+
+	"github.com/beckon/beckon/internal/project"
+)
+
+// Change turns a file's text into what it should be. It sees no byte-order
+// mark and only "\n", and an absent file is empty. An error should name the line.
+type Change func(text string) (string, error)
+
+// Edit applies a change to a file, and reports whether there was anything to
+// change. It shows the diff and asks first; with --yes it does neither, and in
+// a dry run it only shows the diff. A new file is private, and one that is left
+// empty is removed. No is [ErrDeclined].
+func (s *Session) Edit(ctx context.Context, path string, change Change) (changed bool, err error) {
+	file, text, err := plan(path, change)
+	name := project.ShortDir(path)
+	switch {
+	case err != nil:
+		return false, err
+	case text == file.text:
+		s.Say("%s needs no change.", name)
+		return false, nil
+	case s.DryRun || !s.Yes:
+		s.Say("%s", s.diff(name, file.text, text))
+	}
+	if s.DryRun {
+		return true, nil
+	}
+	if ok, err := s.Confirm(ctx, "Change "+name+"?"); err != nil {
+		return false, err
+	} else if !ok {
+		return false, ErrDeclined
+	}
+	// Its agent may have written the file while the person thought.
+	if file, text, err = plan(path, change); err != nil {
+		return false, err
+	}
+	if err := file.write(text); err != nil {
+		return false, fmt.Errorf("writing %s: %w", path, err)
+	}
+	s.Say("Changed %s.", name)
+	return true, nil
+}
+
+func plan(path string, change Change) (file textFile, text string, err error) {
+	if file, err = readText(path); err != nil {
+		return file, "", err
+	}
+	if text, err = change(file.text); err != nil {
+		return file, "", fmt.Errorf("%s: %w", path, err)
+	}
+	return file, text, nil
+}
+
+// diff has no lines of context, since those may hold other programs' secrets.
+func (s *Session) diff(name, before, after string) string {
+	diff, _ := udiff.ToUnified(name, name, before, udiff.Lines(before, after), 0) // its own edits always fit
+	for _, secret := range s.secrets {
+		diff = strings.ReplaceAll(diff, secret, "(hidden)")
+	}
+	secretPair := regexp.MustCompile(`(?i)((?:secret|token|key|password|authorization)[\w-]*["']?\s*[:=,]\s*)("(?:[^"\\\n]|\\.)*"|'[^'\n]*')`)
+	return strings.TrimSuffix(secretPair.ReplaceAllString(diff, `$1"(hidden)"`), "\n")
+}
+
+const byteOrderMark = "\uFEFF"
+
+// textFile is a file's text, and how it was saved.
+type textFile struct {
+	path      string
+	text      string
+	bom, crlf bool
+}
+
+func readText(path string) (textFile, error) {
+	data, err := os.ReadFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return textFile{}, err
+	}
+	f := textFile{path: path}
+	f.text, f.bom = strings.CutPrefix(string(data), byteOrderMark)
+	// Mixed line ends stay mixed.
+	if n := strings.Count(f.text, "\n"); n > 0 && n == strings.Count(f.text, "\r\n") {
+		f.text, f.crlf = strings.ReplaceAll(f.text, "\r\n", "\n"), true
+	}
+	return f, nil
+}
+
+func (f textFile) write(text string) error {
+	if f.crlf {
+		text = strings.ReplaceAll(text, "\n", "\r\n")
+	}
+	if f.bom {
+		text = byteOrderMark + text
+	}
+	path := f.path
+	if link, err := os.Readlink(path); err == nil {
+		if path, err = filepath.EvalSymlinks(path); err != nil {
+			return fmt.Errorf("it is a link to %s: %w", link, err)
+		}
+	} else if text == "" {
+		return os.Remove(path)
+	}
+	if info, err := os.Stat(path); err == nil && info.Mode()&0o200 == 0 {
+		return errors.New("it is read-only")
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return renameio.WriteFile(path, []byte(text), 0o600, renameio.WithExistingPermissions(), renameio.WithTempDir(filepath.Dir(path)))
+}

@@ -1,0 +1,81 @@
+package setup
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/beckon/beckon/client"
+	"github.com/beckon/beckon/internal/wire"
+	"github.com/beckon/beckon/question"
+)
+
+const (
+	// daemonWait is how long a daemon may take to start, or to answer a call.
+	daemonWait = 30 * time.Second
+	// testWait is enough to find a phone and unlock it.
+	testWait = 5 * time.Minute
+)
+
+// TestQuestion asks a question, tells the person to answer it in where (such
+// as "Slack"), and waits. If no daemon runs, one does until then. It does
+// nothing in a dry run, or if the session is to have no test.
+func (s *Session) TestQuestion(ctx context.Context, where string) error {
+	if s.DryRun || !s.Test {
+		return nil
+	}
+	err := s.reload(ctx)
+	if !errors.Is(err, wire.ErrUnreachable) {
+		if err != nil {
+			return err
+		}
+		return s.askTest(ctx, where)
+	}
+
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	ready, ended := make(chan struct{}), make(chan error, 1)
+	go func() { ended <- s.Serve(ctx, func() { close(ready) }) }()
+	select {
+	case err := <-ended:
+		return errors.Join(err, ctx.Err())
+	case <-ready:
+	}
+	err = s.askTest(ctx, where)
+	stop()
+	s.Say("Beckon ran only for this test. Start it with `beckon serve`, or at every login with `beckon setup service`.")
+	return errors.Join(err, <-ended)
+}
+
+func (s *Session) askTest(ctx context.Context, where string) error {
+	c, err := client.New(client.Options{Socket: s.Home.Socket()})
+	if err != nil {
+		return err
+	}
+	defer c.Close()
+	s.Say("Sending a test question. Answer it in %s. Ctrl-C skips the test; what is set up stays.", where)
+	questions, err := c.Ask(ctx, question.Ask{
+		Agent:   question.Agent{Kind: "beckon", Title: "Set-up"},
+		Timeout: new(question.Duration(testWait)),
+		Prompts: []question.Prompt{{
+			Header: "Test", Question: "This is a test from Beckon. Did it reach you?",
+			Options: []question.Option{{Label: "Yes"}, {Label: "Loud and clear"}},
+		}},
+	})
+	if errors.Is(err, context.Canceled) {
+		s.Say("Skipped the test.")
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	answer := questions[0].Answer
+	if answer == nil {
+		return fmt.Errorf("the test question got no answer (%s): run `beckon doctor` while Beckon is serving to see why", questions[0].State)
+	}
+	said := strings.TrimSpace(strings.Join(answer.Selected, ", ") + " " + answer.Custom)
+	s.Say("It works: %s answered %q.", answer.By, said)
+	return nil
+}
