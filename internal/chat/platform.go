@@ -1,0 +1,159 @@
+// Package chat is what all chats share: which questions go where and when, how
+// their cards read, who may answer, and which card a typed reply is for. A
+// [Platform] only renders and transports.
+//
+// A [Bot] reconciles. It compares the card that should be showing with the one
+// last painted, so a restart or an outage needs no path of its own.
+package chat
+
+import (
+	"context"
+	"time"
+)
+
+// Platform is one chat service. Its methods are called concurrently.
+type Platform interface {
+	Traits() Traits
+	// Listen holds one connection and hands what arrives to r, until it fails or
+	// ctx ends. The bot shows the error, waits and calls it again.
+	Listen(ctx context.Context, r Receiver) error
+	// Fits reports whether the platform would take the view, and show every
+	// Block and every Choice's label and description uncut. It does no I/O.
+	Fits(v View) bool
+	// Send posts a view that fits, in one attempt.
+	Send(ctx context.Context, m Outgoing) (Sent, error)
+	// Repaint replaces a message with a view that fits, in one attempt.
+	Repaint(ctx context.Context, message Ref, v View) error
+	// Rates returns the limits that a call to a chat counts against, the
+	// narrowest first. The chat is named as in Outgoing.To.
+	Rates(call Call, to string) []Rate
+}
+
+// Traits are the ways in which platforms differ.
+type Traits struct {
+	Name          string // as in the configuration: "feishu"
+	CommandPrefix string // what a person types before "list": "/" or "/beckon "
+	// Forms says that a card can hold check boxes and a text field, and reports
+	// them with its Submit. Without forms the bot keeps a card's ticks itself.
+	Forms bool
+	// Idempotent says that sending an Outgoing.Key again posts nothing new.
+	Idempotent bool
+	// RepaintLag, if not zero, says that the response to a click carries the
+	// card, and that no Repaint may follow the click sooner than this.
+	RepaintLag time.Duration
+}
+
+// Call is a kind of call to a platform.
+type Call int
+
+// The calls that are paced.
+const (
+	SendCall Call = iota
+	RepaintCall
+)
+
+// Rate allows Calls in any span of Per. Rates that name one Bucket are one limit.
+type Rate struct {
+	Bucket string
+	Calls  int
+	Per    time.Duration
+}
+
+// Ref names a message by the ids that the platform's own events carry.
+type Ref struct {
+	Chat string `json:"chat"`
+	ID   string `json:"id"`
+}
+
+// Outgoing is a message to post.
+type Outgoing struct {
+	To      string // a chat or a person, as the configuration would name it
+	ReplyTo Ref    // the message that a notice answers, if any; never set for a card
+	Key     string // the same for every attempt; at most 32 letters and digits
+	View    View
+}
+
+// Sent is a message that was posted.
+type Sent struct {
+	Ref Ref
+	At  time.Time // see Message.At
+}
+
+// Receiver takes what arrives from a platform. It is safe for concurrent use.
+type Receiver interface {
+	// Connected says that the connection is up.
+	Connected()
+	// Rival reports a sign that another program takes this bot's events.
+	Rival(sign string)
+	// Click acts on a click. It waits for no pacing.
+	Click(ctx context.Context, c Click) Outcome
+	// Message acts on a person's message, once however often it comes. Unless
+	// it fails, the message's effect is on disk when it returns.
+	Message(ctx context.Context, m Message) error
+	// Sighted reports a card of the bot's own, seen in an event. If a send that
+	// seemed to fail had posted it after all, it is kept up to date from now on.
+	Sighted(ctx context.Context, card Sent, questionID string) error
+	// OpenChats returns the chats that have an open card, for a platform that
+	// has to fetch the messages it missed.
+	OpenChats(ctx context.Context) ([]OpenChat, error)
+}
+
+// OpenChat is a chat in which somebody may have replied.
+type OpenChat struct {
+	Chat  string    // as in Ref.Chat
+	To    string    // as in Outgoing.To
+	Since time.Time // when its oldest open card was sent
+}
+
+// Click is a press on a control.
+type Click struct {
+	ID      string // the same if the platform delivers this click again
+	User    string
+	Card    Ref
+	Action  Action
+	Options []int  // the positions that the card's form holds
+	Text    string // what the card's field holds
+}
+
+// Outcome is what the person who clicked is told.
+type Outcome struct {
+	Toast   Text // at most 200 characters; empty if the card says it all
+	Refused bool
+	Card    *View // the card as it now stands; only with Traits.RepaintLag
+}
+
+// Message is what a person wrote.
+type Message struct {
+	Ref  Ref // its ID is empty for a command that is no message
+	User string
+	// At is by the platform's clock. Within a chat it must rise from each
+	// message to the next, the bot's own included.
+	At      time.Time
+	Text    string // as typed, less the bot's mention; a command reads "/list"
+	Quotes  string // the id of the message that it quotes, or of its thread's root
+	Direct  bool   // the chat is between this person and the bot
+	Mention bool   // it mentions the bot, or is addressed to it in another way
+}
+
+// Class says what to do about a failed call.
+type Class int
+
+// The classes of failure.
+const (
+	MaybeSent Class = iota // it may have taken effect; so may any error that is no Failure
+	TryAgain               // it took no effect, and may work later
+	Permanent              // it will not work until somebody mends something, or the message is gone
+	Rejected               // permanent for this content; a card without the agent's words may pass
+)
+
+// Failure is an error from a platform. `beckon status` and the log show it, so
+// it holds no secret and none of a question's text.
+type Failure struct {
+	Class Class
+	After time.Duration // the wait that the platform asks for, if any
+	Fix   string        // how a person mends it, if one has to
+	Err   error
+}
+
+func (f *Failure) Error() string { return f.Err.Error() }
+func (f *Failure) Unwrap() error { return f.Err }
