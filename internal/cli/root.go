@@ -43,6 +43,7 @@ answer, or was no longer open.`,
 		setupCommand(),
 		awayCommand(),
 		backCommand(),
+		mcpCommand(),
 	)
 	return root
 }

@@ -1,0 +1,149 @@
+package mcp
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/fsnotify/fsnotify"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/beckon/beckon/codexui"
+)
+
+// firstToCancel is the oldest Codex release seen to tell a server that it has given up on a call.
+const firstToCancel = "0.177.3"
+
+// fate is what Codex's record says of a call.
+type fate int
+
+const (
+	unknown fate = iota
+	taken
+	abandoned
+)
+
+// codexCall is a call that Codex may drop without a word, so that only its own record can tell.
+type codexCall struct {
+	home, thread, turn, id string
+}
+
+// unreliableCall returns nil for a call whose client says so when it stops waiting.
+func (s *server) unreliableCall(req *sdk.CallToolRequest) *codexCall {
+	client, meta := clientOf(req), req.Params.Meta
+	if kindOf(client.Name) != "codex" {
+		return nil
+	}
+	turn, _ := meta["x-codex-turn-metadata"].(map[string]any)
+	call := &codexCall{
+		home:   cmp.Or(s.Getenv("CODEX_HOME"), filepath.Join(s.Getenv("HOME"), ".codex")),
+		thread: metaText(meta, "threadId"), turn: metaText(turn, "turn_id"), id: metaText(meta, "callId"),
+	}
+	releases := codexui.Releases()
+	cancels := slices.Index(releases, codexui.NearestRelease(client.Version)) >= slices.Index(releases, firstToCancel)
+	// In every release, a model can end its turn and leave a script's call running.
+	if fromScript := strings.HasPrefix(call.id, "exec-"); cancels && !fromScript {
+		return nil
+	}
+	return call
+}
+
+// watch follows the thread's rollout from its present end, and calls giveUp if
+// Codex abandons the call. The channel yields the call's fate, once: unknown if
+// there is no rollout to read, or ctx ends first.
+func (c *codexCall) watch(ctx context.Context, giveUp func()) <-chan fate {
+	found := make(chan fate, 1)
+	rollout, err := c.openRollout()
+	if err != nil {
+		found <- unknown
+		return found
+	}
+	go func() {
+		defer rollout.Close()
+		outcome := c.follow(ctx, rollout)
+		if outcome == abandoned {
+			giveUp()
+		}
+		found <- outcome
+	}()
+	return found
+}
+
+func (c *codexCall) openRollout() (*os.File, error) {
+	paths, _ := fs.Glob(os.DirFS(c.home), "sessions/*/*/*/rollout-*.jsonl") // the pattern is sound
+	i := slices.IndexFunc(paths, func(path string) bool { return strings.HasSuffix(path, "-"+c.thread+".jsonl") })
+	if i < 0 {
+		return nil, fs.ErrNotExist
+	}
+	rollout, err := os.Open(filepath.Join(c.home, paths[i]))
+	if err != nil {
+		return nil, err
+	}
+	if _, err := rollout.Seek(0, io.SeekEnd); err != nil {
+		rollout.Close()
+		return nil, err
+	}
+	return rollout, nil
+}
+
+func (c *codexCall) follow(ctx context.Context, rollout *os.File) fate {
+	watcher, err := fsnotify.NewWatcher()
+	if err != nil {
+		return unknown
+	}
+	defer watcher.Close()
+	if watcher.Add(rollout.Name()) != nil {
+		return unknown
+	}
+	var line []byte
+	for reader := bufio.NewReader(rollout); ; {
+		part, err := reader.ReadBytes('\n')
+		line = append(line, part...)
+		if err == nil {
+			if outcome := c.fateIn(line); outcome != unknown {
+				return outcome
+			}
+			line = nil
+			continue
+		}
+		select {
+		case <-watcher.Events:
+		case <-watcher.Errors: // events were lost, and reading on makes up for them
+		case <-ctx.Done():
+			return unknown
+		}
+	}
+}
+
+// fateIn reads one line of the rollout.
+func (c *codexCall) fateIn(line []byte) fate {
+	if record, _ := codexui.ParseRecord(line); record.Kind == codexui.TurnEnded && record.TurnID == c.turn {
+		return abandoned
+	}
+	var record struct {
+		Payload struct {
+			Type string
+			Item struct{ Type, ID, Status string }
+		}
+	}
+	if !bytes.Contains(line, []byte(c.id)) || json.Unmarshal(line, &record) != nil {
+		return unknown
+	}
+	switch item := record.Payload.Item; {
+	case record.Payload.Type != "item_completed" || item.Type != "McpToolCall" || item.ID != c.id:
+		return unknown
+	case item.Status == "completed":
+		return taken
+	case item.Status == "failed":
+		return abandoned
+	}
+	return unknown
+}
