@@ -8,6 +8,7 @@ import (
 	"net/http"
 
 	"github.com/beckon/beckon/internal/health"
+	"github.com/beckon/beckon/internal/hub"
 	"github.com/beckon/beckon/internal/inbox"
 	"github.com/beckon/beckon/question"
 )
@@ -15,6 +16,7 @@ import (
 // Options configures a Server.
 type Options struct {
 	Inbox   *inbox.Inbox
+	Hub     *hub.Hub
 	Token   *Token
 	Page    http.Handler // the web inbox; it holds no data, so it needs no token
 	PageURL string
@@ -65,6 +67,15 @@ func (s *Server) routes() []route {
 		{"POST /v1/marks/clear", owner | machine, s.marks(s.Inbox.Unmark)},
 		{"POST /v1/withdrawals", owner | machine, s.withdraw},
 		{"POST /v1/hooks/{name}", socket, s.hook},
+
+		{"GET /v1/machines", owner, s.listMachines},
+		{"POST /v1/machines", owner, s.addMachine},
+		{"DELETE /v1/machines/{name}", owner, s.removeMachine},
+		{"GET /v1/uplink", machine, s.whoami},
+		{"POST /v1/uplink/hello", machine, s.hello},
+		{"POST /v1/uplink/questions", machine, s.publish},
+		{"GET /v1/uplink/proposals", machine, s.proposals},
+		{"POST /v1/uplink/rejections", machine, s.reject},
 	}
 }
 

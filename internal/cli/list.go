@@ -82,12 +82,9 @@ func printList(out output, questions iter.Seq2[question.Question, error], all bo
 		out.linef("No open questions.")
 		return nil
 	}
-	header := []string{"ID", "AGE", "AGENT", "PROJECT", "QUESTION"}
+	header := out.header("ID", "AGE", "AGENT", "PROJECT", "QUESTION")
 	if all {
-		header = []string{"ID", "AGE", "STATE", "AGENT", "PROJECT", "QUESTION"}
-	}
-	for i := range header {
-		header[i] = out.paint(faint, header[i])
+		header = out.header("ID", "AGE", "STATE", "AGENT", "PROJECT", "QUESTION")
 	}
 	if agent := len(header) - 3; several {
 		for i, row := range rows {

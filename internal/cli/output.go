@@ -54,6 +54,13 @@ func (o output) paint(s style, text string) string {
 	return "\x1b[" + string(s) + "m" + text + "\x1b[m"
 }
 
+func (o output) header(names ...string) []string {
+	for i, name := range names {
+		names[i] = o.paint(faint, name)
+	}
+	return names
+}
+
 // table aligns rows by their width on screen, and cuts them to the terminal's.
 func (o output) table(rows [][]string) {
 	var widths []int

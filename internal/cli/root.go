@@ -34,6 +34,7 @@ answer, or was no longer open.`,
 	}
 	root.AddCommand(
 		serveCommand(),
+		machineCommand(),
 		askCommand(),
 		listCommand(),
 		showCommand(),

@@ -16,6 +16,7 @@ import (
 	"github.com/beckon/beckon/internal/api"
 	"github.com/beckon/beckon/internal/config"
 	"github.com/beckon/beckon/internal/health"
+	"github.com/beckon/beckon/internal/hub"
 	"github.com/beckon/beckon/internal/inbox"
 	"github.com/beckon/beckon/internal/store"
 	"github.com/beckon/beckon/internal/version"
@@ -37,6 +38,7 @@ type daemon struct {
 	Options
 	db      *store.DB
 	inbox   *inbox.Inbox
+	hub     *hub.Hub
 	hooks   map[string]api.Hook // filled by the builders of sources
 	pageURL string
 	started time.Time
@@ -63,6 +65,9 @@ func Run(ctx context.Context, opts Options) error {
 	})
 	if err != nil {
 		return fmt.Errorf("reading %s: %w", d.Home.Database(), err)
+	}
+	if d.hub, err = hub.Open(ctx, hub.Options{Inbox: d.inbox, Store: d.db, Name: d.Config.Machine, Log: d.Log}); err != nil {
+		return err
 	}
 	if d.sourceCrew, err = newCrew(ctx, d.Config, d.sources()); err != nil {
 		return err
@@ -105,7 +110,7 @@ func (d *daemon) run(ctx context.Context) error {
 	}
 	d.pageURL = pageURL
 	server := api.New(api.Options{
-		Inbox: d.inbox, Token: token, Page: web.Handler(), PageURL: pageURL,
+		Inbox: d.inbox, Hub: d.hub, Token: token, Page: web.Handler(), PageURL: pageURL,
 		Status: d.status, Reload: d.reload, Hooks: d.hooks, Log: d.Log,
 	})
 

@@ -25,6 +25,7 @@ type builder func(context.Context, config.Config) (part, error)
 // sources last as long as the daemon.
 func (d *daemon) sources() []builder {
 	return []builder{
+		d.machines,
 		// One line for each source.
 	}
 }
@@ -32,6 +33,7 @@ func (d *daemon) sources() []builder {
 // channels are built again when the configuration is reloaded.
 func (d *daemon) channels() []builder {
 	return []builder{
+		d.uplink,
 		// One line for each channel.
 	}
 }

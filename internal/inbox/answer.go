@@ -1,6 +1,7 @@
 package inbox
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -11,6 +12,8 @@ import (
 // Answer stores a person's reply and returns the question as it then stands.
 // Of racing replies one wins; the others get a Closed refusal that holds the
 // winner. A retry of the winning reply, with its key, succeeds again.
+//
+// A question that another machine owns stays open, with the reply as a proposal.
 func (in *Inbox) Answer(ctx context.Context, id string, reply question.Reply) (question.Question, error) {
 	var r *Record
 	var late bool
@@ -18,13 +21,16 @@ func (in *Inbox) Answer(ctx context.Context, id string, reply question.Reply) (q
 		if r, err = b.question(id); err != nil {
 			return err
 		}
-		if reply.Key != "" && r.ReplyKey == reply.Key && r.Answer.By == reply.By {
+		if reply.Key != "" && r.ReplyKey == reply.Key && r.ReplyBy == reply.By {
 			return nil
 		}
 		// The deadline holds even if its timer slept through it.
 		b.catchUp(b.siblings(r))
 		if late = r.State != question.Open; late {
 			return nil
+		}
+		if r.Copy != nil {
+			return b.propose(r, reply)
 		}
 		return b.answer(r, reply)
 	})
@@ -42,7 +48,7 @@ func (b *batch) answer(r *Record, reply question.Reply) error {
 	if err != nil {
 		return err
 	}
-	r.Answer, r.ReplyKey = &answer, reply.Key
+	r.Answer, r.ReplyKey, r.ReplyBy = &answer, reply.Key, reply.By
 	switch {
 	case answer.Skipped && !r.Blocking:
 		b.move(r, question.Withdrawn, skipped, reply.By)
@@ -70,15 +76,21 @@ func whatWon(q question.Question) string {
 		return "it expired"
 	case a == nil:
 		return "it was " + string(q.State)
+	}
+	return "it was " + describe(*a)
+}
+
+func describe(a question.Answer) string {
+	switch {
 	case a.Skipped:
-		return "it was skipped by " + a.By
+		return "skipped by " + a.By
+	case said(a) == "":
+		return "answered by " + a.By
 	}
-	said := strings.Join(a.Selected, ", ")
-	if said == "" {
-		said = a.Custom
-	}
-	if said == "" {
-		return "it was answered by " + a.By
-	}
-	return fmt.Sprintf("it was answered %.200q by %s", said, a.By)
+	return fmt.Sprintf("answered “%s” by %s", said(a), a.By)
+}
+
+// said is an answer in a few words.
+func said(a question.Answer) string {
+	return fmt.Sprintf("%.200s", cmp.Or(strings.Join(a.Selected, ", "), a.Custom))
 }

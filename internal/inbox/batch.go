@@ -40,7 +40,7 @@ func (b *batch) ask(holder, ask string) ([]*Record, error) {
 		}
 	}
 	if b.asks[id] == nil {
-		return nil, question.Refuse(question.NotFound, "there is no ask %.40q", ask)
+		return nil, errNoAsk(ask)
 	}
 	return b.asks[id], nil
 }
@@ -73,10 +73,23 @@ func (b *batch) question(id string) (*Record, error) {
 // raisedBy returns a question that the principal may act on as its source.
 func (b *batch) raisedBy(p Principal, id string) (*Record, error) {
 	r, err := b.question(id)
-	if err == nil && r.Holder != p.Machine {
+	if err == nil && (r.Holder != p.Machine || r.Copy != nil) {
 		return nil, errNoQuestion(id)
 	}
 	return r, err
+}
+
+// askOf returns an ask that the principal may act on as its source.
+func (b *batch) askOf(p Principal, ask string) ([]*Record, error) {
+	records, err := b.ask(p.Machine, ask)
+	if err == nil && records[0].Copy != nil {
+		return nil, errNoAsk(ask)
+	}
+	return records, err
+}
+
+func errNoAsk(ask string) error {
+	return question.Refuse(question.NotFound, "there is no ask %.40q", ask)
 }
 
 func (b *batch) siblings(r *Record) []*Record { return b.asks[askID{r.Holder, r.Ask}] }

@@ -41,7 +41,7 @@ func (in *Inbox) Await(ctx context.Context, p Principal, ask string) ([]question
 		var records []*Record
 		var changed <-chan struct{}
 		err := in.change(ctx, func(b *batch) (err error) {
-			if records, err = b.ask(p.Machine, ask); err != nil {
+			if records, err = b.askOf(p, ask); err != nil {
 				return err
 			}
 			if c := in.callers[ask]; c != nil && connected == nil {
@@ -84,16 +84,6 @@ func (c *caller) expect() {
 	if c.timer != nil {
 		c.timer.Reset(c.patience)
 	}
-}
-
-func (in *Inbox) expectCallers(ctx context.Context) error {
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	records, err := in.store.Select(ctx, Query{States: waiting})
-	for i := range records {
-		in.trackCaller([]*Record{&records[i]})
-	}
-	return err
 }
 
 // trackCaller starts or stops expecting the caller of an ask, as its questions require.

@@ -50,11 +50,17 @@ type Inbox struct {
 
 	awayMu sync.RWMutex
 	away   map[string]bool
+
+	proposalsMu sync.Mutex
+	proposals   map[string]map[string]Proposal // by machine, then question
 }
 
 // Open loads an inbox. Deadlines pass only while [Inbox.Run] runs.
 func Open(ctx context.Context, opts Options) (*Inbox, error) {
-	in := &Inbox{opts: opts, store: opts.Store, alarm: make(chan struct{}, 1), callers: map[string]*caller{}}
+	in := &Inbox{
+		opts: opts, store: opts.Store, alarm: make(chan struct{}, 1),
+		callers: map[string]*caller{}, proposals: map[string]map[string]Proposal{},
+	}
 	var err error
 	if in.issued, err = in.store.LastRev(ctx); err != nil {
 		return nil, err
@@ -63,7 +69,19 @@ func Open(ctx context.Context, opts Options) (*Inbox, error) {
 	if err := in.loadAway(ctx); err != nil {
 		return nil, err
 	}
-	return in, in.expectCallers(ctx)
+	return in, in.resume(ctx)
+}
+
+// resume takes up the callers and the proposals that waited when the daemon stopped.
+func (in *Inbox) resume(ctx context.Context) error {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	records, err := in.store.Select(ctx, Query{States: waiting})
+	for i := range records {
+		in.trackCaller([]*Record{&records[i]})
+		in.trackProposal(records[i])
+	}
+	return err
 }
 
 // Rev returns the last revision committed. Read it before a snapshot, and
@@ -147,6 +165,7 @@ func (in *Inbox) commit(b *batch) error {
 	in.rev.Store(in.issued)
 	for _, r := range records {
 		in.setAlarmFor(r)
+		in.trackProposal(r)
 		in.signals.fire(askChange(r.Ask))
 	}
 	for _, records := range b.asks {

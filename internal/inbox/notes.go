@@ -1,6 +1,7 @@
 package inbox
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/beckon/beckon/question"
@@ -10,18 +11,21 @@ import (
 const (
 	byAgent  = "agent"
 	byBeckon = "beckon"
+	byOwner  = "\x00" // leaves no event: a copy comes with its owner's history
 )
 
 const codeRestOfAsk = "rest_of_ask"
 
 var (
-	onItsWay   = question.Note{Code: "on_its_way", Text: "On its way to the agent", Chinese: "正在发送给智能体"}
-	nextTurn   = question.Note{Code: "next_turn", Text: "Held for the agent's next turn", Chinese: "将在智能体的下一轮发送"}
-	skipped    = question.Note{Code: "skipped", Text: "Skipped; nothing was sent to the agent", Chinese: "已跳过，未向智能体发送任何内容"}
-	timedOut   = question.Note{Code: "deadline", Text: "Nobody answered in time", Chinese: "截止前无人回答"}
-	noEvidence = question.Note{Code: "no_evidence", Text: "Sent, but the agent has shown no sign of it; check its terminal", Chinese: "已发送，但未见智能体收到的迹象，请查看其终端"}
-	callerGone = question.Note{Code: "caller_gone", Text: "The agent stopped waiting", Chinese: "智能体已不再等待"}
-	secretAsk  = question.Note{Code: "secret", Text: "It asks for a secret: answer in the agent's terminal", Chinese: "此问题涉及机密，请在智能体的终端中回答"}
+	onItsWay       = question.Note{Code: "on_its_way", Text: "On its way to the agent", Chinese: "正在发送给智能体"}
+	nextTurn       = question.Note{Code: "next_turn", Text: "Held for the agent's next turn", Chinese: "将在智能体的下一轮发送"}
+	skipped        = question.Note{Code: "skipped", Text: "Skipped; nothing was sent to the agent", Chinese: "已跳过，未向智能体发送任何内容"}
+	timedOut       = question.Note{Code: "deadline", Text: "Nobody answered in time", Chinese: "截止前无人回答"}
+	noEvidence     = question.Note{Code: "no_evidence", Text: "Sent, but the agent has shown no sign of it; check its terminal", Chinese: "已发送，但未见智能体收到的迹象，请查看其终端"}
+	callerGone     = question.Note{Code: "caller_gone", Text: "The agent stopped waiting", Chinese: "智能体已不再等待"}
+	disowned       = question.Note{Code: "disowned", Text: "Its machine no longer has or shares this question", Chinese: "其所在机器已不再持有或共享此问题"}
+	machineRemoved = question.Note{Code: "machine_removed", Text: "Its machine was removed from this hub", Chinese: "其所在机器已从此中心移除"}
+	secretAsk      = question.Note{Code: "secret", Text: "It asks for a secret: answer in the agent's terminal", Chinese: "此问题涉及机密，请在智能体的终端中回答"}
 )
 
 func restOfAsk(open int) question.Note {
@@ -30,4 +34,41 @@ func restOfAsk(open int) question.Note {
 		note.Text += "s"
 	}
 	return note
+}
+
+func machineAway(machine string) question.Note {
+	return question.Note{
+		Code:    "machine_away",
+		Text:    machine + " is not connected, so this may be out of date; an answer waits for its return",
+		Chinese: machine + " 未连接，此处状态可能已过时；回答将等待其恢复连接",
+	}
+}
+
+func proposed(a question.Answer, machine string, away bool) question.Note {
+	note := question.Note{
+		Code:    "proposed",
+		Text:    fmt.Sprintf("Waiting for %s to confirm: %s", machine, describe(a)),
+		Chinese: fmt.Sprintf("等待 %s 确认 %s 的回答：%s", machine, a.By, cmp.Or(said(a), "跳过")),
+	}
+	if away {
+		note.Text += ". That machine is not connected, and an answer given there would win"
+		note.Chinese += "。该机器未连接，若已在那里回答，则以那里的为准"
+	}
+	return note
+}
+
+func proposalLost(a question.Answer) question.Note {
+	return question.Note{
+		Code:    "proposal_lost",
+		Text:    "Too late to count: " + describe(a),
+		Chinese: fmt.Sprintf("%s 的回答来得太晚，未被采用：%s", a.By, cmp.Or(said(a), "跳过")),
+	}
+}
+
+func proposalRefused(why string) question.Note {
+	return question.Note{
+		Code:    "proposal_refused",
+		Text:    fmt.Sprintf("Its machine refused the answer: %.300s", why),
+		Chinese: fmt.Sprintf("其所在机器拒绝了该回答：%.300s", why),
+	}
 }

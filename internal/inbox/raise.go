@@ -7,13 +7,13 @@ import (
 	"github.com/beckon/beckon/question"
 )
 
-// MaxWaitingPerMachine keeps one enrolled machine from crowding out the others.
-const MaxWaitingPerMachine = 2000
+// maxWaitingPerMachine keeps one enrolled machine from crowding out the others.
+const maxWaitingPerMachine = 2000
 
-var (
-	waiting   = []question.State{question.Open, question.Answered}
-	unsettled = []question.State{question.Open, question.Answered, question.Unconfirmed}
-)
+// Unsettled lists the states that are not final.
+var Unsettled = []question.State{question.Open, question.Answered, question.Unconfirmed}
+
+var waiting = []question.State{question.Open, question.Answered}
 
 // Raise opens the questions of an ask. If the agent has raised that key
 // before, it returns those questions as they now stand.
@@ -64,7 +64,7 @@ func (b *batch) checkRoom(holder, agent string, more int) error {
 		return nil
 	}
 	held, err := b.in.store.Count(b.ctx, Query{Holder: holder, States: waiting})
-	if err == nil && held+more > MaxWaitingPerMachine {
+	if err == nil && held+more > maxWaitingPerMachine {
 		return errMachineFull(holder)
 	}
 	return err
@@ -110,7 +110,7 @@ func (in *Inbox) timeoutOf(ask question.Ask) time.Duration {
 // Held returns, whole and oldest first, the asks of a source that still have a
 // question in no final state. The source carries on from them after a restart.
 func (in *Inbox) Held(ctx context.Context, source string) ([][]Record, error) {
-	records, err := in.store.Select(ctx, Query{States: unsettled})
+	records, err := in.store.Select(ctx, Query{States: Unsettled})
 	if err != nil {
 		return nil, err
 	}

@@ -24,15 +24,19 @@ type Record struct {
 	// Patience is how long its waiting caller may stay disconnected; zero if no caller waits.
 	Patience  time.Duration `json:"patience,omitempty"`
 	ConfirmBy time.Time     `json:"confirm_by,omitzero"`
-	ReplyKey  string        `json:"reply_key,omitempty"` // the key of the reply that won
+	ReplyKey  string        `json:"reply_key,omitempty"` // the key of the reply that won, or is proposed
+	ReplyBy   string        `json:"reply_by,omitempty"`
+
+	Copy *Copy `json:"copy,omitempty"` // set if the Holder's inbox owns it
 }
 
 // Due returns when the record changes by itself, or the zero time if it never does.
 func (r Record) Due() time.Time {
-	switch r.State {
-	case question.Open:
+	switch {
+	case r.Copy != nil:
+	case r.State == question.Open:
 		return r.ExpiresAt
-	case question.Answered:
+	case r.State == question.Answered:
 		return r.ConfirmBy
 	}
 	return time.Time{}
@@ -89,6 +93,9 @@ type Store interface {
 const maxEvents = 64
 
 func (r *Record) remember(by string) {
+	if by == byOwner {
+		return
+	}
 	if len(r.History) >= maxEvents {
 		r.History = slices.Delete(r.History, maxEvents/2, maxEvents/2+1)
 	}

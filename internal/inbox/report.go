@@ -77,7 +77,11 @@ func (in *Inbox) Report(ctx context.Context, p Principal, reports ...question.Re
 func (in *Inbox) Withdraw(ctx context.Context, p Principal, agent question.Agent, why question.Note) error {
 	report := question.Report{State: question.Withdrawn, Note: why}
 	return in.change(ctx, func(b *batch) error {
-		return b.each(Query{Holder: p.Machine, AgentKey: agentKey(agent), States: waiting}, func(r *Record) { b.apply(r, report) })
+		return b.each(Query{Holder: p.Machine, AgentKey: agentKey(agent), States: waiting}, func(r *Record) {
+			if r.Copy == nil {
+				b.apply(r, report)
+			}
+		})
 	})
 }
 
@@ -110,7 +114,7 @@ func checkReport(report question.Report) error {
 
 func (b *batch) subjects(p Principal, report question.Report) ([]*Record, error) {
 	if report.Ask != "" {
-		return b.ask(p.Machine, report.Ask)
+		return b.askOf(p, report.Ask)
 	}
 	r, err := b.raisedBy(p, report.ID)
 	return []*Record{r}, err
@@ -155,6 +159,14 @@ func (r *Record) keyboardAnswer(given *question.Answer) *question.Answer {
 		return nil
 	}
 	answer := *given
+	if !offersAll(r.Question, answer.Options) {
+		answer.Options = nil
+	}
+	if answer.Selected == nil {
+		for _, i := range answer.Options {
+			answer.Selected = append(answer.Selected, r.Options[i].Label)
+		}
+	}
 	answer.By = cmp.Or(answer.By, "terminal")
 	return &answer
 }

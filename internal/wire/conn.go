@@ -47,6 +47,11 @@ func AddressFromEnv() (Address, error) {
 	return Address{Socket: home.Socket()}, err
 }
 
+// HubAddress returns the daemon that a [hub] table names.
+func HubAddress(hub config.Hub) Address {
+	return Address{URL: hub.URL, Token: hub.Token, CA: hub.CA, PlainHTTP: hub.PlainHTTP}
+}
+
 // Conn makes calls to one daemon. It is safe for concurrent use.
 type Conn struct {
 	addr   Address

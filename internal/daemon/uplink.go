@@ -1,0 +1,24 @@
+package daemon
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/beckon/beckon/internal/config"
+	"github.com/beckon/beckon/internal/uplink"
+	"github.com/beckon/beckon/internal/wire"
+)
+
+func (d *daemon) uplink(_ context.Context, cfg config.Config) (part, error) {
+	if cfg.Hub == nil {
+		return nil, nil
+	}
+	conn, err := wire.Connect(wire.HubAddress(*cfg.Hub))
+	if err != nil {
+		return nil, fmt.Errorf("hub: %w", err)
+	}
+	return uplink.New(uplink.Options{Inbox: d.inbox, Hub: conn, Kinds: cfg.Hub.Kinds, Log: d.Log}), nil
+}
+
+// machines has the hub, which the API needs first, run and report like any other source.
+func (d *daemon) machines(context.Context, config.Config) (part, error) { return d.hub, nil }

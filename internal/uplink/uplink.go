@@ -1,0 +1,185 @@
+// Package uplink is the channel by which a machine shows its questions on a
+// hub. The machine dials out, publishes its questions by revision, and judges
+// the answers that were given there like any others.
+//
+// It stores nothing. The hub says how far it has come, and a reply's key makes
+// it safe to be handed twice.
+package uplink
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"math/rand/v2"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/beckon/beckon/internal/config"
+	"github.com/beckon/beckon/internal/health"
+	"github.com/beckon/beckon/internal/inbox"
+	"github.com/beckon/beckon/internal/version"
+	"github.com/beckon/beckon/internal/wire"
+	"github.com/beckon/beckon/question"
+)
+
+// Caller makes calls to the hub.
+type Caller interface {
+	Call(ctx context.Context, method, path string, in, out any) error
+	// Close drops the connections that are not in use.
+	Close()
+}
+
+// Options configures an Uplink.
+type Options struct {
+	Inbox *inbox.Inbox
+	Hub   Caller
+	Kinds config.Kinds // what leaves the machine, and may be answered from the hub
+	Log   *slog.Logger
+}
+
+// Uplink keeps one hub up to date.
+type Uplink struct {
+	opts Options
+	link atomic.Pointer[health.Link]
+	woke chan struct{}
+}
+
+const (
+	// callWait is how long the hub may be silent, beyond any wait that it was
+	// asked for, before the connection counts as dead.
+	callWait = 15 * time.Second
+
+	// The pauses between attempts. The longest is short enough that a hub that
+	// restarts hears from every machine before it calls them away.
+	firstPause, longestPause = 100 * time.Millisecond, 4 * time.Second
+	// refusedPause applies when only a person can mend it.
+	refusedPause = time.Minute
+)
+
+// New returns an Uplink that is not yet connected.
+func New(opts Options) *Uplink {
+	u := &Uplink{opts: opts, woke: make(chan struct{}, 1)}
+	u.show(false, "connecting", "")
+	return u
+}
+
+// Health says how the connection stands.
+func (u *Uplink) Health() health.Report { return health.Report{Links: []health.Link{*u.link.Load()}} }
+
+func (u *Uplink) show(ok bool, detail, fix string) {
+	link := health.Link{Name: "hub", OK: ok, Detail: detail, Fix: fix}
+	if old := u.link.Swap(&link); old != nil && *old != link {
+		u.opts.Log.Info("hub", "connected", ok, "detail", detail)
+	}
+}
+
+// Woke drops the connection, which has not survived the sleep.
+func (u *Uplink) Woke() {
+	select {
+	case u.woke <- struct{}{}:
+	default:
+	}
+}
+
+var errWoke = errors.New("connecting again after sleep")
+
+// Run stays connected until ctx ends.
+func (u *Uplink) Run(ctx context.Context) error {
+	for pause := firstPause; ; pause = min(2*pause, longestPause) {
+		began := time.Now()
+		err := u.session(ctx)
+		u.opts.Hub.Close()
+		if ctx.Err() != nil {
+			return nil
+		}
+		if time.Since(began) > longestPause {
+			pause = firstPause
+		}
+		wait := pause/2 + rand.N(pause/2)
+		switch question.ReasonOf(err) {
+		case "", question.Closed:
+			u.show(false, err.Error(), "Questions work here meanwhile, and the hub catches up. If this lasts, check hub.url and hub.ca, and that the hub runs.")
+		case wire.Unauthorized, question.Forbidden:
+			wait = refusedPause
+			u.show(false, "the hub refuses this machine's token", "Run `beckon machine add NAME` on the hub, and give its token to `beckon setup hub` here.")
+		default:
+			wait = refusedPause
+			u.show(false, err.Error(), "Run the same release of Beckon here and on the hub.")
+		}
+		select {
+		case <-time.After(wait):
+		case <-u.woke:
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}
+
+// session returns why it ended.
+func (u *Uplink) session(ctx context.Context) error {
+	var welcome wire.Welcome
+	hello := wire.Hello{Protocol: wire.Protocol, Version: version.String(), Now: time.Now()}
+	if err := u.call(ctx, 0, http.MethodPost, "/v1/uplink/hello", hello, &welcome); err != nil {
+		return err
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return (&publisher{Uplink: u, welcome: welcome}).run(ctx) })
+	group.Go(func() error { return u.judgeProposals(ctx, welcome.Session) })
+	group.Go(func() error {
+		select {
+		case <-u.woke:
+			return errWoke
+		case <-ctx.Done():
+			return nil
+		}
+	})
+	return group.Wait()
+}
+
+var errSilent = errors.New("the hub has gone silent")
+
+func (u *Uplink) call(ctx context.Context, extra time.Duration, method, path string, in, out any) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, callWait+extra, errSilent)
+	defer cancel()
+	return u.opts.Hub.Call(ctx, method, path, in, out)
+}
+
+// shares reports whether a question may leave this machine. What it holds for
+// other machines, as a hub itself, does not.
+func (u *Uplink) shares(r inbox.Record) bool { return r.Holder == "" && u.opts.Kinds.Has(r.Kind) }
+
+func (u *Uplink) judgeProposals(ctx context.Context, session string) error {
+	for after := int64(0); ; {
+		var found wire.Proposals
+		if err := u.call(ctx, wire.PollWait, http.MethodGet, fmt.Sprintf("/v1/uplink/proposals?session=%s&after=%d", session, after), nil, &found); err != nil {
+			return err
+		}
+		for _, p := range found.Proposals {
+			if err := u.judge(ctx, p); err != nil {
+				return err
+			}
+			after = p.Rev
+		}
+	}
+}
+
+func (u *Uplink) judge(ctx context.Context, p wire.Proposal) error {
+	r, err := u.opts.Inbox.Get(ctx, p.ID)
+	if err == nil && !u.shares(r) {
+		err = question.Refuse(question.Forbidden, "this machine takes no answer of this kind from the hub")
+	}
+	if err == nil {
+		_, err = u.opts.Inbox.Answer(ctx, p.ID, p.Reply)
+	}
+	switch question.ReasonOf(err) {
+	case "":
+		return err
+	case question.Closed: // the hub learns what won from the question itself
+		return nil
+	}
+	return u.call(ctx, 0, http.MethodPost, "/v1/uplink/rejections", wire.Rejection{ID: p.ID, Key: p.Reply.Key, Reason: err.Error()}, nil)
+}
