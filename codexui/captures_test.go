@@ -6,10 +6,13 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/charmbracelet/x/ansi"
@@ -77,53 +80,77 @@ func (c capture) wrong(in codexui.Inspection) string {
 
 func refName(r codexui.Ref) string { return fmt.Sprintf("%s#%d", r.ItemID, r.Index) }
 
-func loadCaptures(t testing.TB, pattern string) []capture {
-	t.Helper()
-	paths, _ := filepath.Glob(filepath.Join("testdata", pattern+".txtar.gz"))
-	var all []capture
+// archives holds the captures by the name of their file in testdata.
+var archives = sync.OnceValues(func() (map[string][]capture, error) {
+	paths, err := filepath.Glob("testdata/*.txtar.gz")
+	all := map[string][]capture{}
 	for _, path := range paths {
-		files := unpack(t, path)
+		files, err := unpack(path)
+		if err != nil {
+			return nil, err
+		}
+		name := strings.TrimSuffix(filepath.Base(path), ".txtar.gz")
 		for _, line := range strings.Split(strings.TrimSuffix(string(files["index.tsv"]), "\n"), "\n")[1:] {
-			f := strings.Split(line, "\t")
-			c := capture{version: f[0], scenario: f[1], state: f[3]}
-			c.current, _, _ = strings.Cut(f[4], " ")
-			c.pending, _ = strconv.Atoi(f[6])
-			cursor := codexui.Cursor{Hidden: f[7] == "hidden"}
-			_, _ = fmt.Sscanf(f[2], "%dx%d", &c.width, &c.height)
-			_, _ = fmt.Sscanf(f[7], "%d:%d", &cursor.X, &cursor.Y)
-			c.screen = codexui.Screen{Text: string(files[c.name()+".ansi.txt"]), Cursor: &cursor, Title: f[8]}
-			for record := range bytes.Lines(files[c.name()+".rollout.jsonl"]) {
-				c.rollout = append(c.rollout, record)
-			}
-			all = append(all, c)
+			all[name] = append(all[name], readCapture(strings.Split(line, "\t"), files))
 		}
 	}
-	if len(all) == 0 {
-		t.Fatalf("no captures in %s", pattern)
-	}
-	return all
+	return all, err
+})
+
+func readCapture(f []string, files map[string][]byte) capture {
+	c := capture{version: f[0], scenario: f[1], state: f[3]}
+	c.current, _, _ = strings.Cut(f[4], " ")
+	c.pending, _ = strconv.Atoi(f[6])
+	cursor := codexui.Cursor{Hidden: f[7] == "hidden"}
+	_, _ = fmt.Sscanf(f[2], "%dx%d", &c.width, &c.height)
+	_, _ = fmt.Sscanf(f[7], "%d:%d", &cursor.X, &cursor.Y)
+	c.screen = codexui.Screen{Text: string(files[c.name()+".ansi.txt"]), Cursor: &cursor, Title: f[8]}
+	c.rollout = slices.Collect(bytes.Lines(files[c.name()+".rollout.jsonl"]))
+	return c
 }
 
-func unpack(t testing.TB, path string) map[string][]byte {
-	t.Helper()
+func unpack(path string) (map[string][]byte, error) {
 	f, err := os.Open(path)
 	if err != nil {
-		t.Fatal(err)
+		return nil, err
 	}
 	defer f.Close()
 	z, err := gzip.NewReader(f)
 	if err != nil {
-		t.Fatal(err)
+		return nil, err
 	}
 	data, err := io.ReadAll(z)
-	if err != nil {
-		t.Fatal(err)
-	}
 	files := map[string][]byte{}
 	for _, file := range txtar.Parse(data).Files {
 		files[file.Name] = file.Data
 	}
-	return files
+	return files, err
+}
+
+// loadCaptures returns those of one archive, or with "*" of all.
+func loadCaptures(t testing.TB, archive string) []capture {
+	t.Helper()
+	all, err := archives()
+	var found []capture
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		if archive == "*" || archive == name {
+			found = append(found, all[name]...)
+		}
+	}
+	if len(found) == 0 {
+		t.Fatalf("no captures in %s: %v", archive, err)
+	}
+	return found
+}
+
+func captureNamed(t testing.TB, name string) capture {
+	t.Helper()
+	all := loadCaptures(t, "*")
+	at := slices.IndexFunc(all, func(c capture) bool { return c.name() == name })
+	if at < 0 {
+		t.Fatalf("no capture is named %s", name)
+	}
+	return all[at]
 }
 
 func golden(t *testing.T, name, got string) {

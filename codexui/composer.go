@@ -11,14 +11,14 @@ import (
 // With the editor closed, Codex draws these under its transcript, in order. In
 // a short pane it drops the messages and their headers first, then the count.
 //
-//	• Working (3s • esc to interrupt)          status, during a turn
-//	• Messages to be submitted after next …    steered messages
-//	• Queued follow-up inputs
-//	  ↳ a queued message
-//	  ? 3 questions · 18s                      the count
-//	    shift+← to answer                      its hint
-//	› Ask Codex to do anything                 the main composer, later between rules
-//	  model · directory                        the status line
+//   - Working (3s • esc to interrupt)          status, during a turn
+//   - Messages to be submitted after next …    steered messages
+//   - Queued follow-up inputs
+//     ↳ a queued message
+//     ? 3 questions · 18s                      the count
+//     shift+← to answer                      its hint
+//     › Ask Codex to do anything                 the main composer, later between rules
+//     model · directory                        the status line
 const (
 	queuedHeader        = "• Queued follow-up inputs"
 	steeredHeader       = "• Messages to be submitted"

@@ -9,16 +9,16 @@ import (
 // The editor takes the place of the main composer, and all of it is indented.
 // A short pane loses the rows above it, then blank rows, options and the footer.
 //
-//	• Queued follow-up inputs
-//	  ↳ a queued message
+//   - Queued follow-up inputs
+//     ↳ a queued message
 //
-//	  1 of 3                                 with several pending
-//	  Which database?                        the title, in any number of rows
+//     1 of 3                                 with several pending
+//     Which database?                        the title, in any number of rows
 //
-//	  › 1. Postgres                          or the text field alone
-//	    2. Other
-//	                           Vim: Normal   in Vim mode
-//	  enter submit   ^] skip   shift+→ main prompt   shift+← next question
+//     › 1. Postgres                          or the text field alone
+//     2. Other
+//     Vim: Normal   in Vim mode
+//     enter submit   ^] skip   shift+→ main prompt   shift+← next question
 const (
 	textPlaceholder      = "Type your answer"
 	otherPlaceholder     = "Other"

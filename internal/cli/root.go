@@ -45,6 +45,7 @@ answer, or was no longer open.`,
 		awayCommand(),
 		backCommand(),
 		mcpCommand(),
+		codexCommand(),
 	)
 	return root
 }
