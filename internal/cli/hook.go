@@ -1,0 +1,13 @@
+package cli
+
+import "github.com/spf13/cobra"
+
+func hookCommand() *cobra.Command {
+	return group("hook", "What agents run to reach Beckon; \"beckon setup\" wires them",
+		hookClaudeCommand(),
+	)
+}
+
+func hookClaudeCommand() *cobra.Command {
+	return &cobra.Command{Use: "claude", Short: "Relay one hook event of Claude Code", Args: cobra.NoArgs}
+}
