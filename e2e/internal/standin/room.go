@@ -143,6 +143,12 @@ func (r *Room) AwaitSettled(card Message, texts ...string) Message {
 	return r.awaitLatest("card "+card.ID+" to settle", texts, func(m Message) bool { return m.ID == card.ID && !m.Live() })
 }
 
+// AwaitRepaint waits until the card has been repainted since this copy of it was taken.
+func (r *Room) AwaitRepaint(card Message) Message {
+	r.t.Helper()
+	return r.awaitLatest("card "+card.ID+" to be repainted", nil, func(m Message) bool { return m.ID == card.ID && m.Repaints > card.Repaints })
+}
+
 func (r *Room) awaitLatest(what string, texts []string, fits func(Message) bool) (found Message) {
 	r.t.Helper()
 	r.Await(fmt.Sprintf("%s, showing %q", what, texts), func() bool {

@@ -22,6 +22,8 @@ const (
 	Guest
 )
 
+func (u User) String() string { return [...]string{"Owner", "Teammate", "Guest"}[u] }
+
 // Place is a conversation that the bot is in.
 type Place int
 
@@ -87,6 +89,7 @@ type Message struct {
 	Text     string   // everything visible, the controls' labels included, in English
 	Options  []string // the labels of the options that can be clicked or ticked, without numbers or tick marks
 	Buttons  []string // the labels of the other buttons
+	Active   []string // what the platform would treat as a mention or a command
 	Repaints int
 	At       time.Time // when the platform received it
 	Native   any       // the stand-in's own record, for its actions
