@@ -7,6 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/beckon/beckon/internal/chat/slack"
+	"github.com/beckon/beckon/internal/chat/telegram"
 	"github.com/beckon/beckon/internal/config"
 	"github.com/beckon/beckon/internal/daemon"
 	"github.com/beckon/beckon/internal/setup"
@@ -18,6 +20,8 @@ func setupTargets() []setup.Target {
 		// Agents.
 
 		// Chats.
+		slack.Setup(),
+		telegram.Setup(),
 
 		// Others.
 	}
