@@ -81,7 +81,7 @@ func (r Route) check() error {
 			return fmt.Errorf(`%q must be "feishu:", "slack:" or "telegram:" followed by an id`, name)
 		}
 	}
-	return nil
+	return r.Kinds.check("route")
 }
 
 func (w Web) check() error {

@@ -113,6 +113,7 @@ type Telegram struct {
 type Route struct {
 	Dir     string   `toml:"dir"`
 	Machine string   `toml:"machine"`
+	Kinds   Kinds    `toml:"kinds"` // it fits only these
 	To      []string `toml:"to"` // nil leaves the chats as they are; empty keeps questions out of chat
 	Allow   []string `toml:"allow"`
 }
