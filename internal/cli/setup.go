@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/beckon/beckon/internal/agent/dsh"
 	"github.com/beckon/beckon/internal/chat/slack"
 	"github.com/beckon/beckon/internal/chat/telegram"
 	"github.com/beckon/beckon/internal/config"
@@ -18,6 +19,7 @@ import (
 func setupTargets() []setup.Target {
 	return []setup.Target{
 		// Agents.
+		dsh.Setup(),
 
 		// Chats.
 		slack.Setup(),
