@@ -133,9 +133,9 @@ func (v *view) findCount(c composer) (count, bool) {
 			found.key, found.rows = hintKey(hint.text[4:]), v.rows[at:at+2]
 		}
 		if v.styled {
-			// Markdown has no way to put a dim mark before a bright, bold count.
+			// Markdown has no way to put a dim mark before a bright count.
 			found.proved = true
-			return found, r.styleAt(2) == dim && r.styleAt(4) == bold
+			return found, r.styleAt(2) == dim && r.styleAt(4)&dim == 0
 		}
 		// The transcript would have more after it, and no status row before it.
 		below := v.rows[at+len(found.rows) : c.top]

@@ -31,7 +31,7 @@ var (
 	progressPattern = lazyPattern(`^  ([1-9]\d{0,5}) of ([1-9]\d{0,5})$`)
 	optionPattern   = lazyPattern(`^  (›| ) ([1-9]\d?)\.( |$)`)
 	tipPattern      = lazyPattern(`^(.+) (submit|skip|main prompt|prev question|next question|queued messages)$`)
-	vimPattern      = lazyPattern(`^ +Vim: \w+$`)
+	vimPattern      = lazyPattern(`^ {10,}(Vim: \w+|[A-Z]+)$`)
 )
 
 // footer holds the keys that the editor names, by what they do.
@@ -148,7 +148,7 @@ func (e *editor) readFooter() int {
 	e.footer = footer{keys: map[string]string{}}
 	for at := len(e.rows) - 1; at > e.top && e.footer.read(e.rows[at]); at-- {
 		if e.footer.has("submit") || strings.HasSuffix(e.rows[at].text, " entire option") {
-			e.hasFooter = !e.styled || e.footer.cut || e.rows[at].styleAt(inset)&bold != 0
+			e.hasFooter = !e.coloured || e.footer.cut || e.rows[at].styleAt(inset)&bold != 0
 			return at
 		}
 	}
@@ -186,7 +186,7 @@ func (e *editor) readOptions() {
 		if want != 0 && n != want {
 			return
 		}
-		if m[1] == "›" && (!e.styled || r.styleAt(inset)&bold != 0) {
+		if m[1] == "›" && (!e.coloured || r.styleAt(inset)&bold != 0) {
 			marked = append(marked, n-1)
 		}
 		list = append(list, option{at, len(m[0]), join(e.body[at:end])[len(m[0]):]})
@@ -243,7 +243,7 @@ func (e *editor) hasDraft() bool {
 	switch {
 	case e.cursor != nil && *e.cursor != start:
 		return true
-	case e.styled:
+	case e.coloured, e.styled && e.options == nil:
 		return text == "" || !strings.HasPrefix(placeholder, text) || last.styleAt(len(last.text)-1)&dim == 0
 	}
 	return text != placeholder || e.gap > 1

@@ -139,7 +139,7 @@ func (f footer) usual(p Profile) bool {
 // offersOther reports whether the last option has this label, or as much of it
 // as a field in focus has room for.
 func (e *editor) offersOther(label string) bool {
-	if text, _, focused := e.field(); focused && e.styled {
+	if text, _, focused := e.field(); focused && e.coloured {
 		return strings.HasPrefix(label, text)
 	}
 	return shows(e.options[len(e.options)-1].label, label, false)

@@ -63,7 +63,10 @@ func (r row) styleAt(i int) style {
 type view struct {
 	rows   []row // without trailing blank ones
 	styled bool
-	cursor *Cursor
+	// coloured is unset under NO_COLOR, where early releases drop every style of
+	// a cell that would have had a colour.
+	coloured bool
+	cursor   *Cursor
 	// alert is set when the title says that Codex is waiting for a person.
 	alert bool
 }
@@ -121,8 +124,11 @@ func (v *view) decodeRow(line string, pen *style) (row, bool) {
 			return row{}, false
 		}
 		*pen, v.styled = pen.apply(params[1:]), true
+		v.coloured = v.coloured || colourPattern().MatchString(params)
 	}
 }
+
+var colourPattern = lazyPattern(`[\[;](3[0-8]|9[0-7])\b`)
 
 // apply returns s after the parameters of one SGR sequence.
 func (s style) apply(params string) style {

@@ -95,7 +95,7 @@ func deliver(ctx context.Context, request Delivery, p codexui.Profile, attach fu
 			err = failed
 		}
 	}
-	if d.touched {
+	if d.steering {
 		d.tidy(ctx, err == nil)
 	}
 	if noKeys, ok := errors.AsType[*NoKeysError](err); ok && d.pasted {

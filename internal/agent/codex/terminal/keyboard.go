@@ -77,7 +77,7 @@ func (k *Keyboard) Deliver(ctx context.Context, d Delivery) error {
 	if err != nil {
 		return err
 	}
-	release, err := k.take(ctx, d)
+	release, err := k.take(ctx, d.PID)
 	if err != nil {
 		return err
 	}
@@ -92,20 +92,20 @@ func (k *Keyboard) Deliver(ctx context.Context, d Delivery) error {
 }
 
 // take waits for the process's pane to be free of other deliveries.
-func (k *Keyboard) take(ctx context.Context, d Delivery) (release func(), err error) {
+func (k *Keyboard) take(ctx context.Context, pid int) (release func(), err error) {
 	for {
 		k.mu.Lock()
-		done, taken := k.busy[d.PID]
+		done, taken := k.busy[pid]
 		if !taken {
 			done = make(chan struct{})
-			k.busy[d.PID] = done
+			k.busy[pid] = done
 		}
 		k.mu.Unlock()
 		if !taken {
 			return func() {
 				k.mu.Lock()
 				defer k.mu.Unlock()
-				delete(k.busy, d.PID)
+				delete(k.busy, pid)
 				close(done)
 			}, nil
 		}
