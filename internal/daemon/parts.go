@@ -35,5 +35,7 @@ func (d *daemon) channels() []builder {
 	return []builder{
 		d.uplink,
 		// One line for each channel.
+		d.slack,
+		d.telegram,
 	}
 }
