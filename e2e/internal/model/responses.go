@@ -140,6 +140,20 @@ func (m *Responses) Thread(text string) (found *Thread) {
 	return found
 }
 
+// Other waits for a thread besides this one, such as its sub-agent's.
+func (m *Responses) Other(known *Thread) (found *Thread) {
+	m.t.Helper()
+	m.eventually(func() error {
+		for _, found = range m.threads {
+			if found != known {
+				return nil
+			}
+		}
+		return errors.New("there is no other thread")
+	})
+	return found
+}
+
 // Requests returns how many requests the thread has made.
 func (th *Thread) Requests() int {
 	th.m.mu.Lock()

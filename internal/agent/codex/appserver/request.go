@@ -1,0 +1,106 @@
+package appserver
+
+import (
+	"encoding/json"
+	"reflect"
+)
+
+// The methods of the requests that are followed.
+const (
+	CommandApproval = "item/commandExecution/requestApproval"
+	EditApproval    = "item/fileChange/requestApproval"
+	ToolApproval    = "mcpServer/elicitation/request"
+	UserInput       = "item/tool/requestUserInput"
+)
+
+// Request is a prompt that waits for a person. Its method says which fields it has.
+type Request struct {
+	id      string // as JSON; it means nothing to another connection
+	fetched bool   // the turn has been searched for its item
+
+	Method  string `json:"-"`
+	Replied bool   `json:"-"` // on this connection
+	Item    *Item  `json:"-"` // the edit or the MCP call; nil if it could not be found
+
+	ThreadID string `json:"threadId"`
+	TurnID   string `json:"turnId"`
+	ItemID   string `json:"itemId"`
+	// ApprovalID names an approval of one part of an item, such as input to a command.
+	ApprovalID string `json:"approvalId"`
+	StartedAt  int64  `json:"startedAtMs"`
+	Reason     string `json:"reason"`
+
+	Kind        string            `json:"kind"`
+	Command     string            `json:"command"`
+	Cwd         string            `json:"cwd"`
+	Environment string            `json:"environmentId"`
+	Permissions any               `json:"additionalPermissions"`
+	Decisions   []json.RawMessage `json:"availableDecisions"`
+	Network     *struct {
+		Host, Protocol string
+	} `json:"networkApprovalContext"`
+
+	GrantRoot string `json:"grantRoot"`
+
+	Server  string `json:"serverName"`
+	Message string `json:"message"`
+	Meta    struct {
+		Kind      string `json:"codex_approval_kind"`
+		Tool      string `json:"tool_name"`
+		Arguments any    `json:"tool_params"`
+		Persist   any    `json:"persist"` // a word, or a list of them
+	} `json:"_meta"`
+
+	Questions []Question `json:"questions"`
+	Blocking  *bool      `json:"isBlocking"`
+}
+
+// Question is one question of a [UserInput] request.
+type Question struct {
+	ID, Header, Question string
+	IsSecret             bool
+	Options              []struct{ Label, Description string }
+}
+
+// Item is an edit or an MCP call that is under way.
+type Item struct {
+	Type, ID, Status string
+
+	Changes []Change
+
+	Server, Tool string
+	Arguments    json.RawMessage
+}
+
+// Change is what an edit does to one file.
+type Change struct {
+	Path string
+	Kind struct {
+		Type     string // add, delete or update
+		MovePath string `json:"move_path"`
+	}
+	Diff string // hunks for an update, and otherwise the whole file
+}
+
+// followed leaves out an MCP server's own forms, which share a method with the approval of its tools.
+func (r *Request) followed() bool {
+	if r.Method == ToolApproval {
+		return r.Meta.Kind == "mcp_tool_call"
+	}
+	return r.ItemID != ""
+}
+
+func (r *Request) lacksItem() bool {
+	return r.Item == nil && (r.Method == EditApproval || r.Method == ToolApproval)
+}
+
+// isFor reports whether the request is about the item. An MCP approval names
+// none, but repeats the call.
+func (r *Request) isFor(it *Item) bool {
+	if r.Method != ToolApproval {
+		return it.ID == r.ItemID
+	}
+	var arguments any
+	_ = json.Unmarshal(it.Arguments, &arguments) // a call may have none
+	return it.Server == r.Server && (r.Meta.Tool == "" || it.Tool == r.Meta.Tool) && reflect.DeepEqual(arguments, r.Meta.Arguments)
+}
