@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/beckon/beckon/codexui"
 	"github.com/beckon/beckon/internal/agent/codex/appserver"
 	"github.com/beckon/beckon/internal/inbox"
 	"github.com/beckon/beckon/question"
@@ -59,17 +60,30 @@ func (t *thread) request(key string) *appserver.Request {
 func (t *thread) settleRequests(ctx context.Context) error {
 	for _, a := range t.asks.oldestFirst(true) {
 		reports := t.judgeRequest(a)
+		hasReason := len(reports) == 1 && reports[0].Note == reasonUnseen
+		if hasReason && t.reasonWouldHideDenial(a[0]) {
+			continue
+		}
 		if err := t.report(ctx, reports...); err != nil {
 			return err
 		}
 		// Delivered is stored first, and so stands as the mark of the reason.
-		if len(reports) == 1 && reports[0].Note == reasonUnseen && t.conn != nil && t.ledger.turn.id == a.memo().Turn && !t.ledger.turn.aborted {
+		if hasReason && t.conn != nil && t.ledger.turn.id == a.memo().Turn && !t.ledger.turn.aborted {
 			if err := t.say(ctx, reasonPrefix+a[0].ID, a[0].Answer.Custom); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+// reasonWouldHideDenial reports whether it is too soon to steer. In later releases
+// a steer interrupts whatever runs, even a script that is about to tell the model
+// of the denial. Earlier ones need it before their next request to the model.
+func (t *thread) reasonWouldHideDenial(r inbox.Record) bool {
+	releases := codexui.Releases()
+	interrupts := slices.Index(releases, codexui.NearestRelease(t.version)) >= slices.Index(releases, "0.162.0")
+	return interrupts && t.running() && t.ledger.stepped.Before(r.SentAt) && !t.due(r.SentAt.Add(resultWait))
 }
 
 func (t *thread) judgeRequest(a ask) []question.Report {

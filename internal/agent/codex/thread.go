@@ -160,6 +160,7 @@ func (t *thread) follow(ctx context.Context) error {
 		view, err = conn.Follow(ctx, t.id, t.wake.raise)
 	}
 	switch {
+	case err != nil && t.host.ID.Gone(): // the next survey will say so
 	case err != nil:
 		return fmt.Errorf("cannot reach Codex's app-server: %w", err)
 	case view.Loaded:
