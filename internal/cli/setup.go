@@ -13,6 +13,7 @@ import (
 	"github.com/beckon/beckon/internal/config"
 	"github.com/beckon/beckon/internal/daemon"
 	"github.com/beckon/beckon/internal/setup"
+	"github.com/beckon/beckon/internal/uplink"
 )
 
 // setupTargets lists what `beckon setup` can connect, in the order of its walk-through.
@@ -26,6 +27,7 @@ func setupTargets() []setup.Target {
 		telegram.Setup(),
 
 		// Others.
+		uplink.Setup(),
 	}
 }
 

@@ -114,7 +114,7 @@ type Route struct {
 	Dir     string   `toml:"dir"`
 	Machine string   `toml:"machine"`
 	Kinds   Kinds    `toml:"kinds"` // it fits only these
-	To      []string `toml:"to"` // nil leaves the chats as they are; empty keeps questions out of chat
+	To      []string `toml:"to"`    // nil leaves the chats as they are; empty keeps questions out of chat
 	Allow   []string `toml:"allow"`
 }
 

@@ -83,7 +83,7 @@ func Connect(addr Address) (*Conn, error) {
 	case err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https":
 		return nil, errors.New("the daemon's URL must begin with https:// or http://")
 	case u.Scheme == "http" && !config.Loopback(u.Hostname()) && !addr.PlainHTTP:
-		return nil, fmt.Errorf("%s would carry the token in the clear: use https://, or set BECKON_PLAIN_HTTP=true if something else protects the traffic", c.base)
+		return nil, fmt.Errorf("%s would carry the token in the clear: use https://, or if something else protects the traffic, BECKON_PLAIN_HTTP=true (in set-up, --plain-http)", c.base)
 	case addr.Token == "":
 		return nil, fmt.Errorf("%s needs a token: set BECKON_TOKEN", c.base)
 	}
