@@ -8,7 +8,3 @@ func hookCommand() *cobra.Command {
 		hookDSHCommand(),
 	)
 }
-
-func hookClaudeCommand() *cobra.Command {
-	return &cobra.Command{Use: "claude", Short: "Relay one hook event of Claude Code", Args: cobra.NoArgs}
-}

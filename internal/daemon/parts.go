@@ -27,6 +27,7 @@ func (d *daemon) sources() []builder {
 	return []builder{
 		d.machines,
 		// One line for each source.
+		d.claude,
 		d.codex,
 	}
 }
