@@ -26,13 +26,14 @@ type agenda struct {
 
 // item is a question that waits, or the first that does of a blocking ask.
 type item struct {
-	key      string
-	question string
-	index    int
-	seq      int64
-	since    time.Time
-	chats    []string
-	held     bool
+	key            string
+	question       string
+	machine, agent string
+	index          int
+	seq            int64
+	since          time.Time
+	chats          []string
+	held           bool
 }
 
 func newAgenda(notify config.Notify, reminded map[string]string) *agenda {
@@ -61,7 +62,7 @@ func (a *agenda) get(key string) (item, bool) {
 
 // put adds an item, or moves it on to another question of its ask. It reports
 // whether the item is in its grace, which only one that is on screen gets.
-func (a *agenda) put(it item, machine string, onScreen bool) (held bool) {
+func (a *agenda) put(it item, onScreen bool) (held bool) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if old := a.items[it.key]; old != nil {
@@ -70,7 +71,7 @@ func (a *agenda) put(it item, machine string, onScreen bool) (held bool) {
 	}
 	a.items[it.key] = &it
 	if it.held = onScreen && time.Since(it.since) < a.grace; it.held {
-		a.held[machine] = append(a.held[machine], &it)
+		a.held[it.machine] = append(a.held[it.machine], &it)
 	} else {
 		a.expectReminders(&it)
 	}

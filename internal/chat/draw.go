@@ -107,9 +107,9 @@ func (s *sketch) add(style Style, text Text) {
 }
 
 func (s *sketch) take(text string, runes int) string {
-	text, cut := clip(text, runes)
-	s.cut = s.cut || cut
-	return text
+	short := Shorten(text, runes)
+	s.cut = s.cut || short != text
+	return short
 }
 
 func (s *sketch) prose(text string) Text { return Text{En: plain.Text(s.take(text, s.allowed.prose))} }
@@ -176,7 +176,7 @@ func (s *sketch) receipt() {
 			s.add(Quiet, sayBy.f(line(a.By, 80)))
 		}
 	}
-	s.add(Prose, noteText(s.q.Note, min(s.allowed.prose, 600)))
+	s.add(Prose, noteText(s.q.Note).line(min(s.allowed.prose, 600)))
 }
 
 func (s *sketch) caveats() {

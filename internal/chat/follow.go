@@ -126,8 +126,8 @@ func (b *Bot) track(ctx context.Context, r inbox.Record) error {
 	}
 	// Another machine's clock may be ahead. The monotonic one stands still in sleep.
 	since := earlier(r.AskedAt, time.Now().Round(0))
-	it := item{key: key, question: r.ID, index: r.Index, seq: r.Seq, since: since, chats: chats}
-	if held := b.agenda.put(it, r.Agent.Machine, r.OnScreen); !held {
+	it := item{key: key, question: r.ID, machine: r.Agent.Machine, agent: r.AgentKey(), index: r.Index, seq: r.Seq, since: since, chats: chats}
+	if held := b.agenda.put(it, r.OnScreen); !held {
 		b.announce(it)
 	}
 	return nil

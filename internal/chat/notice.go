@@ -51,11 +51,11 @@ func (b *Bot) notify(n notice) {
 			return err
 		}, nil
 	}
-	b.outbox.add(SendCall, n.to, job{key: n.job, urgent: true, plan: plan})
+	b.outbox.add(SendCall, n.to, job{key: n.job, plan: plan})
 }
 
 func sentence(text Text) View {
-	return View{Summary: both(line(text.En, 100).En, line(text.Zh, 100).En), Blocks: []Block{{Prose, text}}}
+	return View{Summary: text.line(100), Blocks: []Block{{Prose, text}}}
 }
 
 // alert tells a card's chat that its answer failed, since a repaint notifies nobody.
@@ -91,7 +91,7 @@ func alertView(q question.Question) View {
 	s := sketch{view: View{Summary: join(dot, title, projectName(q.Agent)), Tone: Alarm, Title: title}}
 	s.add(Quiet, origin(q.Agent))
 	s.add(Prose, join("\n→ ", asked, gist(q)))
-	s.add(Prose, noteText(q.Note, 300))
+	s.add(Prose, noteText(q.Note).line(300))
 	return s.view
 }
 

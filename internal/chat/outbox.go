@@ -1,7 +1,6 @@
 package chat
 
 import (
-	"container/list"
 	"context"
 	"errors"
 	"log/slog"
@@ -26,9 +25,9 @@ const (
 // job is one thing to bring about in a chat. It says what, never how things
 // stood, so that however long it waits it does what is right by then.
 type job struct {
-	key    string // a job that is waiting already is not added again
-	urgent bool   // a person waits for it: it goes ahead of cards
-	keep   bool   // if it fails for good, it is tried again once the chat works
+	key   string   // a job that is waiting already is not added again
+	owner []string // the machine and the agent whose turn it takes; a job with none goes first
+	keep  bool     // if it fails for good, it is tried again once the chat works
 	// plan returns the call to make now, or nil if none is needed any more.
 	plan func(context.Context) (func(context.Context) error, error)
 }
@@ -59,8 +58,8 @@ type laneID struct {
 }
 
 type lane struct {
-	urgent, normal list.List // of job
-	waiting        map[string]bool
+	rota
+	waiting map[string]bool
 }
 
 func newOutbox(rates func(Call, string) []Rate, log *slog.Logger) *outbox {
@@ -100,14 +99,10 @@ func (o *outbox) push(id laneID, j job) {
 		o.lanes[id] = l
 		o.busy.Go(func() { o.work(ctx, id) })
 	}
-	switch {
-	case l.waiting[j.key]:
-	case j.urgent:
-		l.urgent.PushBack(j)
-	default:
-		l.normal.PushBack(j)
+	if !l.waiting[j.key] {
+		l.waiting[j.key] = true
+		l.push(j, j.owner...)
 	}
-	l.waiting[j.key] = true
 }
 
 // next takes a lane's next job, or closes the lane.
@@ -115,12 +110,10 @@ func (o *outbox) next(id laneID) (job, bool) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	l := o.lanes[id]
-	for _, queue := range []*list.List{&l.urgent, &l.normal} {
-		if queue.Len() > 0 {
-			j := queue.Remove(queue.Front()).(job)
-			delete(l.waiting, j.key)
-			return j, true
-		}
+	if !l.empty() {
+		j := l.pop()
+		delete(l.waiting, j.key)
+		return j, true
 	}
 	delete(o.lanes, id)
 	if o.parked[id] == nil {
@@ -154,7 +147,7 @@ func (o *outbox) work(ctx context.Context, id laneID) {
 				sleep(ctx, backoff(failures), mended)
 			}
 			if failures++; try >= stubbornTries {
-				j.urgent = false
+				j.owner = []string{""} // no machine: it takes turns with them
 				o.add(id.call, id.to, j)
 				break
 			}

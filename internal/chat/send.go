@@ -21,14 +21,14 @@ func cardJob(it item) string { return fmt.Sprintf("card %020d", it.seq) }
 func (b *Bot) announce(it item) {
 	for _, to := range it.chats {
 		s := &cardSend{Bot: b, to: to, question: it.question, key: digest(b.traits.Name, to, it.question)}
-		b.outbox.add(SendCall, to, job{key: cardJob(it), keep: true, plan: s.plan})
+		b.outbox.add(SendCall, to, job{key: cardJob(it), owner: []string{it.machine, it.agent}, keep: true, plan: s.plan})
 	}
 }
 
 // showAgain has a question's card sent to the foot of a chat, because of a click.
 func (b *Bot) showAgain(to, questionID, clickID string) {
 	s := &cardSend{Bot: b, to: to, question: questionID, key: digest(b.traits.Name, to, questionID, clickID), again: true}
-	b.outbox.add(SendCall, to, job{key: "again " + questionID, urgent: true, plan: s.plan})
+	b.outbox.add(SendCall, to, job{key: "again " + questionID, plan: s.plan})
 }
 
 // cardSend is the sending of one card. Its key follows from what is stored

@@ -107,23 +107,12 @@ func join(separator string, texts ...Text) Text {
 
 const dot = " · "
 
-// clip returns the first runes of s, and whether there were more.
-func clip(s string, runes int) (string, bool) {
-	for i := range s {
-		if runes == 0 {
-			return s[:i] + "…", true
-		}
-		runes--
-	}
-	return s, false
-}
-
 // line makes one short line of words that are not ours.
 func line(s string, runes int) Text {
-	s, _ = clip(s, 4*runes) // spares plain a long text
-	s, _ = clip(plain.Line(s), runes)
-	return Text{En: s}
+	return Text{En: Shorten(plain.Line(Shorten(s, 4*runes)), runes)} // the inner cut spares plain a long text
 }
+
+func (t Text) line(runes int) Text { return both(line(t.En, runes).En, line(t.Zh, runes).En) }
 
 // standing names where a question stands.
 func standing(q question.Question) (Text, Tone) {
@@ -204,9 +193,7 @@ func gist(q question.Question) Text {
 	return join(dot, chosen(q, short), short(q.Answer.Custom))
 }
 
-func noteText(n question.Note, runes int) Text {
-	return both(line(n.Text, runes).En, line(n.Chinese, runes).En)
-}
+func noteText(n question.Note) Text { return Text{n.Text, n.Chinese} }
 
 // closedText says why q takes no more answers.
 func closedText(q question.Question) Text {

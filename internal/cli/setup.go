@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/beckon/beckon/internal/agent/dsh"
+	"github.com/beckon/beckon/internal/chat/feishu"
 	"github.com/beckon/beckon/internal/chat/slack"
 	"github.com/beckon/beckon/internal/chat/telegram"
 	"github.com/beckon/beckon/internal/config"
@@ -23,6 +24,7 @@ func setupTargets() []setup.Target {
 		dsh.Setup(),
 
 		// Chats.
+		feishu.Setup(),
 		slack.Setup(),
 		telegram.Setup(),
 

@@ -37,6 +37,7 @@ func (d *daemon) channels() []builder {
 	return []builder{
 		d.uplink,
 		// One line for each channel.
+		d.feishu,
 		d.slack,
 		d.telegram,
 	}
