@@ -22,6 +22,12 @@ func readCommand(text string) (name, rest string, ok bool) {
 	return name, rest, ok && name != "" && strings.Trim(name, "abcdefghijklmnopqrstuvwxyz_") == ""
 }
 
+// isCommand reports whether a text is one of our commands, which need no mention.
+func isCommand(text string) bool {
+	name, _, ok := readCommand(text)
+	return ok && slices.Contains([]string{"list", "status", "help", "away", "back"}, name)
+}
+
 // obey carries out a message that is a command, and reports whether it was one.
 func (b *Bot) obey(ctx context.Context, m Message, quoted *Card) (bool, error) {
 	name, rest, ok := readCommand(m.Text)

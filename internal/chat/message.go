@@ -24,7 +24,7 @@ const (
 
 // Message implements [Receiver].
 func (b *Bot) Message(ctx context.Context, m Message) error {
-	addressed := m.Direct || m.Mention
+	addressed := m.Direct || m.Mention || b.policy.everyone[m.User] && isCommand(m.Text)
 	if strings.TrimSpace(m.Text) == "" || !addressed && m.Quotes == "" || m.Ref.ID != "" && time.Since(m.At) > heardFor {
 		return nil
 	}

@@ -17,6 +17,8 @@ const (
 	maxRows = 20
 	// buttonWidth is how many columns of a label a phone shows on a button.
 	buttonWidth = 30
+	// maxHeadingBytes is a few lines. More reads better in the ordinary size.
+	maxHeadingBytes = 400
 	// maxInput is the most that Feishu lets a field take. A typed reply can be longer.
 	maxInput = 1000
 )
@@ -163,7 +165,9 @@ func block(b chat.Block) []element {
 	case chat.Quiet:
 		e = smallPrint(b.Text)
 	case chat.Strong:
-		e.Text.Size = "heading"
+		if len(b.Text.En) <= maxHeadingBytes {
+			e.Text.Size = "heading-4"
+		}
 	case chat.Code: // the rules show where the agent's text ends and ours resumes
 		return []element{{Tag: "hr"}, e, {Tag: "hr"}}
 	}
