@@ -7,6 +7,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/beckon/beckon/e2e/internal/model"
 	"github.com/beckon/beckon/question"
 )
 
@@ -93,4 +94,18 @@ func TestKilledHarness(t *testing.T) {
 	}
 	d.wantWithdrawn(open[1], "agent_gone")
 	d.AwaitState(open[0].ID, question.Undelivered)
+}
+
+func TestSubagentDoesNotAsk(t *testing.T) {
+	d := newDesk(t)
+	d.llm.Scene("parent", model.Use("subagent", `{"description":"Child","prompt":"play child","run_in_background":false}`))
+	d.llm.Scene("child", ask(oneQuestion))
+	harness := d.harness.Headless("play parent")
+	if got := d.nextResult(); !strings.HasPrefix(got, "Error") || !strings.Contains(got, "ask") {
+		t.Errorf("the subagent received %q", got)
+	}
+	harness.Wait()
+	if asked := d.Questions(); len(asked) > 0 {
+		t.Errorf("asked: %+v", asked)
+	}
 }

@@ -3,7 +3,7 @@
 package dsh_test
 
 import (
-	"os"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -22,8 +22,7 @@ type page struct {
 	web *rig.HarnessWeb
 }
 
-func newPage(t *testing.T) *page {
-	d := newDesk(t)
+func openPage(d *desk) *page {
 	d.llm.Scene("one", ask(oneQuestion))
 	return &page{d, d.harness.Web()}
 }
@@ -42,7 +41,7 @@ func (p *page) wantElsewhere(q question.Question, want *question.Answer) {
 }
 
 func TestWebQuestions(t *testing.T) {
-	p := newPage(t)
+	p := openPage(newDesk(t))
 
 	t.Log("Beckon wins, and the page's card closes")
 	card := p.play("one", "question")
@@ -119,7 +118,7 @@ func TestWebQuestions(t *testing.T) {
 }
 
 func TestWebApprovals(t *testing.T) {
-	p := newPage(t)
+	p := openPage(newDesk(t))
 
 	t.Log("Beckon allows, and the page's card closes")
 	p.llm.Scene("first", runs(touch("first")))
@@ -175,7 +174,18 @@ func TestWebApprovals(t *testing.T) {
 	p.wantWithdrawn(q, "cancelled")
 	p.web.Answer(card, postgres)
 	p.wantResult(postgres)
-	if _, err := os.Stat(p.Home + "/.dsh/beckon.mjs"); err == nil {
-		t.Error("the plugin's file is still there")
-	}
+}
+
+func TestWebWithBeckonUninstalled(t *testing.T) {
+	d := newDesk(t)
+	patches := d.file("cordis.patch.yml")
+	d.WriteFile(patches, strings.ReplaceAll(content(patches), rig.Binary(), patches+"/beckon")) // spawn throws on this
+	p := openPage(d)
+	p.llm.Scene("both", ask(oneQuestion), runs(touch("made")))
+	card := p.play("both", "question")
+	p.web.Answer(card, postgres)
+	p.wantResult(postgres)
+	p.web.Decide(p.web.AwaitFrame(card.Payload.SessionID, "approval/requested"), "allowed-once")
+	p.nextResult()
+	p.wantFile("made", true)
 }

@@ -16,6 +16,7 @@ import { setImmediate } from 'node:timers/promises'
  * @typedef {{ answers?: Answer[], outcome?: string, reason?: string }} Decision
  * @typedef {Decision & { error?: string }} Reply
  * @typedef {Decision & { verdict: 'won' | 'lost' | 'cancelled' }} Verdict
+ * @typedef {{ reply: Promise<Reply>, end(verdict: Verdict): void }} Hook
  *
  * What the plugin uses of the Harness:
  * @typedef {{ type: string, text?: string }} Block
@@ -152,10 +153,20 @@ class Relay {
    * @param {Agent} agent
    * @param {object} request
    * @param {AbortSignal} [signal]
-   * @returns {{ reply: Promise<Reply>, end(verdict: Verdict): void }}
+   * @returns {Hook}
    */
   start(agent, request, signal) {
-    if (signal?.aborted) return { reply: Promise.resolve({ error: 'the call was cancelled' }), end() {} }
+    try {
+      signal?.throwIfAborted()
+      return this.#spawn(agent, request, signal)
+    } catch (error) { // whatever is wrong with Beckon, the Harness's own prompt must go on
+      return { reply: Promise.resolve({ error: String(error) }), end() {} }
+    }
+  }
+
+  /** @type {(agent: Agent, request: object, signal?: AbortSignal) => Hook} */
+  #spawn(agent, request, signal) {
+    const firstLine = JSON.stringify({ ...describe(agent.session), ...request }) + '\n'
     const [program = 'beckon', ...args] = this.#config.command
     const child = spawn(program, args, { env: { ...inherited, ...this.#config.env }, stdio: ['pipe', 'pipe', 'ignore'] })
     /** @type {(reply: Reply) => void} */
@@ -173,8 +184,6 @@ class Relay {
       end({ verdict: 'cancelled' })
     }
     const cancel = () => fail('the call was cancelled')
-    this.#waiting.set(cancel, agent)
-    signal?.addEventListener('abort', cancel)
 
     child.on('error', error => fail(error.message))
     child.on('close', (status, killedBy) => fail(`${program} ended with ${killedBy ?? `status ${status}`}`))
@@ -186,7 +195,9 @@ class Relay {
         fail(`${program} printed something other than JSON`)
       }
     })
-    child.stdin.write(JSON.stringify({ ...describe(agent.session), ...request }) + '\n')
+    child.stdin.write(firstLine)
+    this.#waiting.set(cancel, agent)
+    signal?.addEventListener('abort', cancel)
     return { reply, end }
   }
 

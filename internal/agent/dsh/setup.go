@@ -1,6 +1,7 @@
 package dsh
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/beckon/beckon/internal/project"
 	"github.com/beckon/beckon/internal/setup"
 )
 
@@ -33,7 +35,7 @@ func install(ctx context.Context, s *setup.Session) error {
 			return fmt.Errorf("%s: %w", patchFile, err)
 		}
 	}
-	if _, err := s.Edit(ctx, pluginFile, func(string) (string, error) { return plugin, nil }); err != nil {
+	if err := putPlugin(ctx, s, pluginFile, plugin, "write"); err != nil {
 		return err
 	}
 	changed, err := s.Edit(ctx, patchFile, wanted.addTo)
@@ -59,7 +61,25 @@ func uninstall(ctx context.Context, s *setup.Session) error {
 	if err != nil {
 		return err
 	}
-	_, err = s.Edit(ctx, pluginFile, func(string) (string, error) { return "", nil })
+	return putPlugin(ctx, s, pluginFile, "", "delete")
+}
+
+// putPlugin is an edit with no diff: the file is all Beckon's, and would bury the change that people should read.
+func putPlugin(ctx context.Context, s *setup.Session, path, content, verb string) error {
+	if old, _ := os.ReadFile(path); string(old) == content { // Edit reports a file that cannot be read
+		return nil
+	}
+	action := verb + " Beckon's plugin, " + project.ShortDir(path)
+	if s.DryRun {
+		s.Say("Would %s.", action)
+		return nil
+	}
+	if ok, err := s.Confirm(ctx, "OK to "+action+"?"); err != nil || !ok {
+		return cmp.Or(err, setup.ErrDeclined)
+	}
+	agreed := *s
+	agreed.Yes = true
+	_, err := agreed.Edit(ctx, path, func(string) (string, error) { return content, nil })
 	return err
 }
 

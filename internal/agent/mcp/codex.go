@@ -29,6 +29,7 @@ const (
 	unknown fate = iota
 	taken
 	abandoned
+	outlived // its turn has ended: nobody waits now, but a result that was written may have arrived
 )
 
 // codexCall is a call that Codex may drop without a word, so that only its own record can tell.
@@ -57,7 +58,7 @@ func (s *server) unreliableCall(req *sdk.CallToolRequest) *codexCall {
 }
 
 // watch follows the thread's rollout from its present end, and calls giveUp if
-// Codex abandons the call. The channel yields the call's fate, once: unknown if
+// Codex stops waiting. The channel yields the call's fate, once: unknown if
 // there is no rollout to read, or ctx ends first.
 func (c *codexCall) watch(ctx context.Context, giveUp func()) <-chan fate {
 	found := make(chan fate, 1)
@@ -69,7 +70,7 @@ func (c *codexCall) watch(ctx context.Context, giveUp func()) <-chan fate {
 	go func() {
 		defer rollout.Close()
 		outcome := c.follow(ctx, rollout)
-		if outcome == abandoned {
+		if outcome == abandoned || outcome == outlived {
 			giveUp()
 		}
 		found <- outcome
@@ -126,7 +127,7 @@ func (c *codexCall) follow(ctx context.Context, rollout *os.File) fate {
 // fateIn reads one line of the rollout.
 func (c *codexCall) fateIn(line []byte) fate {
 	if record, _ := codexui.ParseRecord(line); record.Kind == codexui.TurnEnded && record.TurnID == c.turn {
-		return abandoned
+		return outlived
 	}
 	var record struct {
 		Payload struct {

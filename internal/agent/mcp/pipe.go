@@ -23,6 +23,7 @@ type pipe struct {
 type pendingCall struct {
 	tag       *sdk.RequestExtra // the one thing that the SDK hands from a message to its handler
 	cancelled bool
+	answered  bool // its response is being written, so the client may use its id again
 	written   chan bool
 }
 
@@ -44,8 +45,8 @@ func (p *pipe) Read(ctx context.Context) (jsonrpc.Message, error) {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	switch {
-	case req.Method == "tools/call" && req.IsCall() && p.calls[req.ID] == nil:
+	switch earlier := p.calls[req.ID]; {
+	case req.Method == "tools/call" && req.IsCall() && (earlier == nil || earlier.answered):
 		call := &pendingCall{tag: new(sdk.RequestExtra), written: make(chan bool, 1)}
 		p.calls[req.ID], req.Extra = call, call.tag
 	case req.Method == "notifications/cancelled":
@@ -65,25 +66,34 @@ func cancelledID(params json.RawMessage) jsonrpc.ID {
 }
 
 func (p *pipe) Write(ctx context.Context, message jsonrpc.Message) (err error) {
-	response, ok := message.(*jsonrpc.Response)
-	if !ok {
+	response, _ := message.(*jsonrpc.Response)
+	call, wanted := p.answer(response)
+	if call == nil {
 		return p.Connection.Write(ctx, message)
 	}
-	p.mu.Lock()
-	call := p.calls[response.ID]
-	unwanted := call != nil && call.cancelled
-	p.mu.Unlock()
-	if !unwanted { // clients take the response to a cancelled call for a fault
+	if wanted { // clients take the response to a cancelled call for a fault
 		err = p.Connection.Write(ctx, message)
 	}
 
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if call != nil && p.calls[response.ID] == call {
+	if p.calls[response.ID] == call {
 		delete(p.calls, response.ID)
-		call.written <- err == nil && !call.cancelled && response.Error == nil
 	}
+	call.written <- err == nil && !call.cancelled && response.Error == nil
 	return err
+}
+
+// answer returns the call of the tool that a response ends, if it ends one. The response may be nil.
+func (p *pipe) answer(response *jsonrpc.Response) (call *pendingCall, wanted bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if response == nil || p.calls[response.ID] == nil || p.calls[response.ID].answered {
+		return nil, false
+	}
+	call = p.calls[response.ID]
+	call.answered = true
+	return call, !call.cancelled
 }
 
 // outcome returns a channel that says whether the response to req, whose handler is running, reached the client.

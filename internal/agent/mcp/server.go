@@ -8,9 +8,11 @@ package mcp
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"io"
 	"sync"
+	"syscall"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -72,7 +74,7 @@ func Serve(ctx context.Context, opts Options) error {
 
 	defer time.AfterFunc(farewell, stop).Stop()
 	s.receipts.Wait()
-	if err != nil && ctx.Err() == nil {
+	if err != nil && ctx.Err() == nil && !errors.Is(err, syscall.EPIPE) {
 		return fmt.Errorf("talking to the MCP client: %w", err)
 	}
 	return nil
@@ -135,7 +137,7 @@ func (s *server) sendReceipt(ask string, written bool, record <-chan fate) {
 	switch outcome {
 	case abandoned:
 		receipt.State, receipt.Note = question.Undelivered, notTaken
-	case unknown:
+	case unknown, outlived:
 		receipt.State, receipt.Note = question.Unconfirmed, noRecord
 	}
 	_ = s.Daemon.Report(s.receiptTime, receipt)

@@ -1,7 +1,5 @@
 //go:build agents
 
-// Package dsh_test runs the real DeepSeek Harness, with the plugin that
-// `beckon setup dsh` installs, against a scripted model.
 package dsh_test
 
 import (
@@ -14,8 +12,6 @@ import (
 	"github.com/beckon/beckon/e2e/internal/rig"
 	"github.com/beckon/beckon/question"
 )
-
-func TestMain(m *testing.M) { rig.Main(m) }
 
 const (
 	oneQuestion  = `{"questions":[{"id":"db","question":"Which database?","options":[{"label":"Postgres"},{"label":"SQLite"}]}]}`
@@ -46,9 +42,14 @@ type desk struct {
 func newDesk(t *testing.T) *desk {
 	t.Parallel()
 	d := &desk{Machine: rig.NewMachine(t).Serve(), llm: model.NewHosts(t)}
+	d.Env = append(d.Env, "DSH_HOME="+d.file(""))
+	d.WriteFile(d.file("cordis.patch.yml"), ownPatches)
 	d.harness = d.Harness(d.llm.URL)
 	return d
 }
+
+// file returns a path in the Harness's home.
+func (d *desk) file(name string) string { return filepath.Join(d.Home, "my harness", name) }
 
 func (d *desk) nextResult() string {
 	d.T.Helper()
