@@ -18,7 +18,7 @@ func (v View) Listing(language string, width int) (list string, labels []string)
 	for _, c := range v.Choices {
 		label := c.Label.In(language)
 		first, _ := utf8.DecodeRuneInString(label)
-		long = long || label == "" || slices.Contains(labels, label) || max(ansi.StringWidth(label), utf8.RuneCountInString(label)) > width
+		long = long || utf8.RuneCountInString(label) > width || ansi.StringWidth(label) > width || slices.Contains(labels, label)
 		described = described || c.Description.En != ""
 		numeric = numeric || unicode.IsDigit(first)
 		labels = append(labels, label)

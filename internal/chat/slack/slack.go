@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"net/http"
 	"strconv"
 	"strings"
 	"time"
@@ -43,7 +42,7 @@ type Platform struct {
 func New(opts Options) *Platform {
 	api := slack.New(opts.BotToken, slack.OptionAppLevelToken(opts.AppToken),
 		slack.OptionAPIURL(strings.TrimSuffix(cmp.Or(opts.APIURL, defaultAPIURL), "/api")+"/api/"),
-		slack.OptionHTTPClient(&http.Client{Timeout: callTimeout}))
+		slack.OptionHTTPClient(chat.HTTPClient{Timeout: callTimeout}))
 	return &Platform{opts, api, rate.NewLimiter(rate.Every(time.Minute/40), 10)}
 }
 

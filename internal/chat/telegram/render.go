@@ -116,7 +116,7 @@ func key(label string, b chat.Button) models.InlineKeyboardButton {
 
 // linkable finds what Telegram would turn into a mention, or a command to tap, even in plain text.
 var linkable = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?:^|[^\pL\pN_/])([@/]\w[\w@/.-]*)`)
+	return regexp.MustCompile(`(?:^|[^\w/])([@/]\w[\w@/.-]*)`)
 })
 
 // write adds a paragraph. Telegram links nothing inside code, so whatever it would
@@ -129,7 +129,9 @@ func (m *message) write(text string, style models.MessageEntityType) {
 		m.Text += "\n\n"
 	}
 	start := units(m.Text)
-	m.Text += text
+	if m.Text += text; units(m.Text) > maxText {
+		return // it does not fit, however it is styled
+	}
 	mark := func(style models.MessageEntityType, from, to int) {
 		m.Entities = append(m.Entities, models.MessageEntity{Type: style, Offset: start + units(text[:from]), Length: units(text[from:to])})
 	}

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/http"
 	"strconv"
 	"strings"
 	"time"
@@ -43,7 +42,7 @@ type Platform struct {
 func New(opts Options) (*Platform, error) {
 	opts.APIURL = cmp.Or(opts.APIURL, defaultAPIURL)
 	api, err := bot.New(opts.Token, bot.WithSkipGetMe(), bot.WithServerURL(opts.APIURL),
-		bot.WithHTTPClient(callTimeout, &http.Client{Timeout: callTimeout}))
+		bot.WithHTTPClient(callTimeout, chat.HTTPClient{Timeout: callTimeout}))
 	if err != nil {
 		return nil, fmt.Errorf("telegram: %w", err)
 	}
