@@ -1,0 +1,42 @@
+//go:build agents
+
+package chat_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/beckon/beckon/codexui"
+	"github.com/beckon/beckon/e2e/internal/model"
+	"github.com/beckon/beckon/e2e/internal/rig"
+	"github.com/beckon/beckon/e2e/internal/standin"
+)
+
+func TestARealCodexQuestionIsAnsweredFromEachChat(t *testing.T) {
+	scenes := allChats(t, "[notify]", `grace = "0s"`)
+	llm := model.NewResponses(t)
+	codex := scenes[0].Codex("0.177.3", llm.URL, "")
+	codex.StartServer()
+	codex.Open(scenes[0].Tmux()).Submit("Set up")
+	thread := llm.Thread("Set up")
+
+	for _, winner := range scenes {
+		text, label := fmt.Sprintf("Which colour for %s?", winner.Name()), winner.Name()+" blue"
+		thread.Ask(codexui.Question{Title: text, Options: []string{"red", label}})
+		var cards []standin.Message
+		for _, s := range scenes {
+			cards = append(cards, s.room.AwaitCard(text, "Codex"))
+		}
+		winner.Choose(owner, winner.room.AwaitCard(text), label)
+		for i, s := range scenes {
+			s.room.AwaitSettled(cards[i], label, saysDelivered)
+		}
+		rig.Eventually(t, func() error {
+			if heard := thread.Heard(); strings.Count(strings.Join(heard, "\n"), label) != 1 {
+				return fmt.Errorf("the model has heard %q, want %q once", heard, label)
+			}
+			return nil
+		})
+	}
+}

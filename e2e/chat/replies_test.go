@@ -1,0 +1,111 @@
+package chat_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/beckon/beckon/e2e/internal/standin"
+	"github.com/beckon/beckon/question"
+)
+
+func TestTypedRepliesInADirectChat(t *testing.T) {
+	inEachChat(t, func(_ *testing.T, s scene) {
+		s.start(standin.Settings{})
+		for typed, want := range map[string]*question.Answer{
+			"DuckDB, please": wrote("DuckDB, please"),
+			"２":              chose("Postgres"),
+			" sqlite ":       chose("SQLite"),
+		} {
+			s.room.Await("no live card", func() bool { return !anyLive(s.room) })
+			agent := s.ask(asking(prompt("Which database?", "SQLite", "Postgres")))
+			s.room.AwaitCard("Which database?")
+			s.Say(standin.Typed{Text: typed})
+			agent.got(want)
+		}
+	})
+}
+
+func anyLive(room *standin.Room) bool {
+	return slices.ContainsFunc(room.Messages(), standin.Message.Live)
+}
+
+func TestAReplyNeverFallsThroughToAnotherCard(t *testing.T) {
+	inEachChat(t, func(_ *testing.T, s scene) {
+		s.start(standin.Settings{})
+		first, second := s.ask(asking(prompt("Which name?"))), s.ask(asking(prompt("Which port?")))
+		name, port := s.room.AwaitCard("Which name?"), s.room.AwaitCard("Which port?")
+		s.Say(standin.Typed{Text: "for either"})
+		s.room.AwaitMessage(saysQuote)
+
+		s.Say(standin.Typed{Quote: &name, Text: "orders", Twice: true})
+		first.got(wrote("orders"))
+		s.Say(standin.Typed{Quote: &name, Text: "no, invoices"})
+		s.drain(standin.Direct)
+		s.Say(standin.Typed{Quote: &port, Text: "8080"})
+		second.got(wrote("8080"))
+	})
+}
+
+func TestARedeliveredMessageDoesNotAnswerTheNextQuestion(t *testing.T) {
+	inEachChat(t, func(_ *testing.T, s scene) {
+		s.start(standin.Settings{})
+		agent := s.ask(asking(prompt("Which name?"), prompt("Which port?")))
+		s.room.AwaitCard("Which name?")
+		s.Say(standin.Typed{Text: "orders", Twice: true})
+		port := s.room.AwaitCard("Which port?")
+		s.drain(standin.Direct)
+		s.Skip(owner, port)
+		agent.got(wrote("orders"), &question.Answer{Skipped: true})
+	})
+}
+
+func TestInAGroupOnlyWhatIsAddressedToTheBotCounts(t *testing.T) {
+	inEachChat(t, func(_ *testing.T, s scene) {
+		s.start(standin.Settings{In: standin.Group})
+		agent := s.ask(asking(prompt("Which name?")))
+		s.room.AwaitCard("Which name?")
+		s.Say(standin.Typed{In: standin.Group, Text: "lunch, anyone?"})
+		s.drain(standin.Group)
+		s.Say(standin.Typed{In: standin.Group, Text: "orders", Mention: true})
+		agent.got(wrote("orders"))
+	})
+}
+
+func TestCommandsAndBlanksAreNotAnswers(t *testing.T) {
+	inEachChat(t, func(_ *testing.T, s scene) {
+		s.start(standin.Settings{})
+		agent := s.ask(asking(prompt("Which name?", "orders")))
+		card := s.room.AwaitCard("Which name?")
+		s.Say(standin.Typed{Text: "\u200b"})
+		s.Chat.Command(owner, standin.Direct, "new")
+		s.Chat.Command(owner, standin.Direct, "list")
+		s.room.Await("the list", func() bool { return len(s.room.Messages("Which name?")) == 2 })
+		s.drain(standin.Direct)
+		s.Choose(owner, card, "orders")
+		agent.got(chose("orders"))
+	})
+}
+
+func TestOnlyAllowedPeopleAnswer(t *testing.T) {
+	inEachChat(t, func(_ *testing.T, s scene) {
+		s.start(standin.Settings{In: standin.Group})
+		agent := s.ask(approval("make deploy"))
+		card := s.room.AwaitCard("make deploy")
+		s.refused(s.Choose(guest, card, "Allow"), saysNotAllowed)
+		s.Say(standin.Typed{By: guest, Quote: &card, Text: "Allow", Mention: true})
+		s.Chat.Command(guest, standin.Group, "away")
+		s.drain(standin.Group)
+		s.Choose(owner, card, "Deny")
+		agent.got(chose("Deny"))
+		s.awaitHealth(`"away":false`)
+	})
+}
+
+func TestAnEmptyAllowListIsNobody(t *testing.T) {
+	inEachChat(t, func(_ *testing.T, s scene) {
+		s.start(standin.Settings{Allow: []standin.User{}})
+		s.raise(approval("make deploy"))
+		s.refused(s.Choose(owner, s.room.AwaitCard("make deploy"), "Allow"), saysNotAllowed)
+		s.AwaitOpen(1)
+	})
+}
