@@ -9,12 +9,16 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 
 	"github.com/beckon/beckon/e2e/internal/rig"
 )
@@ -39,7 +43,26 @@ func (b *Browser) NewPage(t testing.TB) *Page {
 // NewTab opens a blank tab that shares this one's storage.
 func (p *Page) NewTab() *Page {
 	p.t.Helper()
-	return open(p.ctx, p.t)
+	tab := open(p.ctx, p.t, chromedp.WithNewWindow(false))
+	tab.Show()
+	return tab
+}
+
+// Show brings the tab to the front, which hides the others of its window.
+func (p *Page) Show() {
+	p.t.Helper()
+	Call(p, page.BringToFront, cdp.Empty{})
+}
+
+// Permit grants a permission, as a person would at the browser's prompt.
+func (p *Page) Permit(name string) {
+	p.t.Helper()
+	_, err := chromedp.CallBrowser(p.ctx, browser.SetPermission, browser.SetPermissionParams{
+		Permission: &browser.PermissionDescriptor{Name: name}, Setting: "granted", BrowserContextID: chromedp.FromContext(p.ctx).BrowserContextID,
+	})
+	if err != nil {
+		p.t.Fatal(err)
+	}
 }
 
 func open(parent context.Context, t testing.TB, options ...chromedp.ContextOption) *Page {
@@ -169,15 +192,23 @@ func (p *Page) Find(selector, label string) Point {
 		e.scrollIntoView({block: "nearest"});
 		const box = e.getBoundingClientRect();
 		globalThis.found = {x: box.x + box.width / 2, y: box.y + box.height / 2};
-		return !e.closest(".moved, [aria-busy]");
+		globalThis.pressed = false;
+		e.addEventListener("click", () => pressed = true, {once: true});
+		return !e.closest(".moved") && !document.querySelector("[aria-busy]");
 	})()`, label, selector)
 	return Eval[Point](p, "found")
 }
 
-// Click clicks the control that Find finds.
+// Click clicks the control that Find finds. The page drops a press on what has
+// just moved, so, like a person, it aims again until the control has had one.
 func (p *Page) Click(selector, label string) {
 	p.t.Helper()
-	p.ClickAt(p.Find(selector, label))
+	rig.Eventually(p.t, func() error {
+		if p.ClickAt(p.Find(selector, label)); !Eval[bool](p, "pressed") {
+			return fmt.Errorf("%s %q takes no press", selector, label)
+		}
+		return nil
+	})
 }
 
 // ClickAt clicks whatever is at a place.
@@ -186,8 +217,20 @@ func (p *Page) ClickAt(at Point) {
 	Run(p, chromedp.MouseClickXY(at.X, at.Y))
 }
 
-// Keys types into whatever has the focus; "\r" is Enter.
+// Keys types into whatever has the focus; "\r" is Enter and "\n" is Shift+Enter. Unlike
+// chromedp.KeyEvent, and like a keyboard, it types no character for a key that the page takes.
 func (p *Page) Keys(keys string) {
 	p.t.Helper()
-	Run(p, chromedp.KeyEvent(keys))
+	for _, r := range keys {
+		event := input.DispatchKeyEventParams{Type: "keyDown", Key: string(r), Text: string(r)}
+		if r == '\n' {
+			r, event.Text, event.Modifiers = '\r', "\r", int64(kb.ModifierShift)
+		}
+		if key := kb.Keys[r]; key != nil {
+			event.Key, event.Code, event.WindowsVirtualKeyCode = key.Key, key.Code, key.Windows
+		}
+		Call(p, input.DispatchKeyEvent, event)
+		event.Type, event.Text = "keyUp", ""
+		Call(p, input.DispatchKeyEvent, event)
+	}
 }

@@ -8,6 +8,12 @@ import { named } from "./words.js";
 
 const PRODUCTS = { codex: "Codex", claude: "Claude Code", dsh: "DeepSeek Harness", gemini: "Gemini CLI", opencode: "OpenCode", mcp: "MCP client", script: "Script" };
 
+// Steps of the golden angle keep any run of hues far apart.
+const FIRST_HUE = 250;
+const GOLDEN_ANGLE = 137.5;
+/** @type {Map<string, number>} */
+const hues = new Map();
+
 /** @param {Agent} agent */
 export const productOf = (agent) => named(PRODUCTS, agent.kind);
 
@@ -18,13 +24,14 @@ export const projectOf = (agent) => agent.dir?.split("/").findLast(Boolean) ?? p
 export const nameOf = (agent) => excerpt(agent.dir ? `${productOf(agent)} · ${projectOf(agent)}` : productOf(agent));
 
 /**
- * Makes the project's initial, in a colour that stays with the agent.
+ * Makes the project's initial, in a colour of the agent's own.
  * @param {Agent} agent
  */
 export function badge(agent) {
   const initial = /[\p{L}\p{N}]/u.exec(projectOf(agent))?.[0].toUpperCase();
   const element = el("span", { className: "badge", ariaHidden: "true" }, initial);
-  const hash = [...agentKey(agent)].reduce((sum, character) => (sum * 31 + character.charCodeAt(0)) % 9973, 0);
-  element.style.setProperty("--hue", String((hash * 137) % 360));
+  const key = agentKey(agent);
+  if (!hues.has(key)) hues.set(key, (FIRST_HUE + hues.size * GOLDEN_ANGLE) % 360);
+  element.style.setProperty("--hue", String(hues.get(key)));
   return element;
 }

@@ -74,7 +74,7 @@ export class Card {
       redraw = true;
     }
     if (redraw || String(q.can) !== String(before.can)) {
-      // A card that closes under somebody else's hand keeps its size, so that the ones below stay put.
+      // A card that is settled elsewhere keeps its size, so that the ones below stay put.
       const hold = !redraw && !q.can?.length && this.#size === "whole" && !this.needsReading;
       this.#foot.style.height = hold ? `${this.#foot.getBoundingClientRect().height}px` : "";
       this.#form = undefined;
@@ -152,7 +152,7 @@ export class Card {
     try {
       this.#feed.accept(await api.answer(this.q.id, { ...reply, saw_all: this.#showsAll() }, this.#lastTry.key));
     } catch (error) {
-      this.#sending = false;
+      this.#sending = false; // whatever settled it, this reply did not
       this.#refused(error);
     } finally {
       this.#sending = false;
@@ -189,11 +189,13 @@ const asked = (q) => JSON.stringify([q.kind, q.header, q.question, q.detail, q.o
 
 /** @param {Question} q */
 function heading({ id, agent, asked_at }) {
-  const about = [agent.dir && productOf(agent), agent.machine, agent.title].filter(Boolean).join(" · ");
-  const project = el("strong", { id: `project-${id}` }, projectOf(agent));
-  const who = el("div", "who", el("p", "project", project, agent.branch && " ", agent.branch && el("span", "branch", agent.branch)), el("p", "about", about));
-  who.title = `${excerpt(agent.dir ?? "")}\n${excerpt(about)}`;
-  return [badge(agent), who, age(asked_at)];
+  const project = el("strong", { id: `project-${id}`, title: excerpt(agent.dir ?? "") }, projectOf(agent));
+  return [
+    badge(agent),
+    el("p", "", project, " ", agent.branch && el("span", "branch", agent.branch)),
+    age(asked_at),
+    el("p", "about", [agent.dir && productOf(agent), agent.machine, agent.title].filter(Boolean).join(" · ")),
+  ];
 }
 
 /** @param {Question} q */

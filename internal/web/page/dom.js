@@ -21,7 +21,7 @@ export function plain(text) {
  */
 export function excerpt(text) {
   const length = 160;
-  return plain(text.slice(0, length)).replace(/\s+/g, " ").trim() + (text.length > length ? "…" : "");
+  return plain(text.slice(0, length).replace(/\p{Cs}$/u, "")).replace(/\s+/g, " ").trim() + (text.length > length ? "…" : "");
 }
 
 /** @typedef {Node | string | false | undefined} Child */

@@ -1,7 +1,7 @@
 // The page's copy of the inbox: a snapshot, then every change since its revision.
 
 import * as api from "./api.js";
-import { isOpen, isTroubled, isWaiting } from "./question.js";
+import { isFinished, isOpen } from "./question.js";
 import { dropDrafts } from "./storage.js";
 
 /** @import {Question} from "./question.js" */
@@ -69,6 +69,11 @@ export class Feed {
     this.#publish({ changed: [], arrived: [] });
   }
 
+  /** Forgets, with no news of it, what was finished while no view listed it. */
+  dropFinished() {
+    this.questions = new Map([...this.questions].filter(([, q]) => !isFinished(q)));
+  }
+
   /** @param {AbortSignal} signal */
   async #follow(signal) {
     for (let pause = FIRST_RETRY_MS; !signal.aborted; pause = Math.min(2 * pause, LAST_RETRY_MS)) {
@@ -126,7 +131,7 @@ export class Feed {
       const held = this.questions.get(q.id);
       this.#rev = q.rev;
       if (held && held.rev >= q.rev) continue;
-      if (held || isWaiting(q) || isTroubled(q)) this.questions.set(q.id, q);
+      if (held || !isFinished(q)) this.questions.set(q.id, q);
       if (!held && isOpen(q)) news.arrived.push(q);
       news.changed.push(q);
     }

@@ -1,7 +1,7 @@
 // The inbox: what waits, oldest first, and the receipts of what was just settled.
 
 import { part, say } from "./dom.js";
-import { isOpen, isTroubled, isWaiting } from "./question.js";
+import { isFinished, isOpen, isWaiting } from "./question.js";
 import { visibleOpenCards } from "./steady.js";
 import { Column } from "./view.js";
 import { words } from "./words.js";
@@ -37,10 +37,7 @@ export class InboxView {
       scene.feed.forget(this.#listed().filter((q) => !isWaiting(q)).map((q) => q.id));
       this.#column.cards.values().next().value?.element.focus({ preventScroll: true });
     }, { signal });
-    // What was settled while another view showed is in the history.
-    for (const q of scene.feed.questions.values()) {
-      if (!isWaiting(q) && !isTroubled(q)) scene.feed.questions.delete(q.id);
-    }
+    scene.feed.dropFinished();
   }
 
   close() {
@@ -77,7 +74,7 @@ export class InboxView {
 
   #schedule() {
     const now = performance.now();
-    const finished = [...this.#scene.feed.questions.values()].filter((q) => !isWaiting(q) && !isTroubled(q));
+    const finished = [...this.#scene.feed.questions.values()].filter(isFinished);
     this.#due = new Map(finished.map((q) => [q.id, this.#due.get(q.id) ?? now + LINGER_MS]));
     const next = [...this.#due.values()].reduce((soonest, due) => (due > now ? Math.min(soonest, due) : soonest), Infinity);
     clearTimeout(this.#timer);

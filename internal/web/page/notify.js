@@ -2,7 +2,7 @@
 
 import { nameOf } from "./agent.js";
 import { announce, excerpt, part, say } from "./dom.js";
-import { isOpen } from "./question.js";
+import { isOpen, linkTo } from "./question.js";
 import { load, save } from "./storage.js";
 import { words } from "./words.js";
 
@@ -48,7 +48,7 @@ export function notify({ changed, arrived }) {
   const notification = new Notification(title, { body, tag: first.id });
   notification.onclick = () => {
     focus();
-    location.hash = arrived.length > 1 ? "" : `q=${encodeURIComponent(first.id)}`;
+    location.hash = arrived.length > 1 ? "" : linkTo(first);
     notification.close();
   };
   shown.set(first.id, notification);

@@ -51,7 +51,13 @@ export const isWaiting = (q) => isOpen(q) || q.state === "answered";
  * Whether an answer went astray, or may have.
  * @param {Question} q
  */
-export const isTroubled = (q) => q.state === "unconfirmed" || q.state === "undelivered";
+const isTroubled = (q) => q.state === "unconfirmed" || q.state === "undelivered";
+
+/**
+ * Whether nothing about it calls for anybody's attention any more.
+ * @param {Question} q
+ */
+export const isFinished = (q) => !isWaiting(q) && !isTroubled(q);
 
 /**
  * Whether an answer can let the agent act.
@@ -64,6 +70,9 @@ export const grants = (q) => q.kind === "approval" || q.kind === "plan";
  * @param {"choose" | "text" | "skip" | "queue"} action
  */
 export const can = (q, action) => q.can?.includes(action) ?? false;
+
+/** @param {Question} q */
+export const linkTo = (q) => `#q=${encodeURIComponent(q.id)}`;
 
 /** @param {Agent} agent */
 export const agentKey = (agent) => JSON.stringify([agent.machine, agent.kind, agent.session]);

@@ -2,7 +2,7 @@
 
 import { badge, productOf, projectOf } from "./agent.js";
 import { arrange, el, part } from "./dom.js";
-import { agentKey } from "./question.js";
+import { agentKey, linkTo } from "./question.js";
 import { age } from "./time.js";
 import { language, words } from "./words.js";
 
@@ -38,6 +38,9 @@ function row(oldest, count) {
     card.focus({ preventScroll: true });
     card.scrollIntoView();
   };
-  const who = el("span", "who", el("strong", "", projectOf(agent)), el("span", "about", `${productOf(agent)} · `, age(oldest.asked_at)));
-  return el("li", "", el("a", { href: `#q=${encodeURIComponent(id)}`, onclick }, badge(agent), who, count > 1 && el("span", "count", String(count))));
+  return el("li", "", el("a", { href: linkTo(oldest), onclick },
+    badge(agent),
+    el("strong", "", projectOf(agent)),
+    count > 1 && el("span", "count", String(count)),
+    el("span", "about", `${productOf(agent)} · `, age(oldest.asked_at))));
 }

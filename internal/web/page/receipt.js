@@ -1,7 +1,7 @@
 // What became of a question, in the daemon's own terms.
 
 import { el } from "./dom.js";
-import { grants } from "./question.js";
+import { grants, linkTo } from "./question.js";
 import { clock } from "./time.js";
 import { named, noteText, words } from "./words.js";
 
@@ -45,5 +45,5 @@ export function drawReceipt(q, toggle) {
 export function drawTimeline(q) {
   const steps = (q.history ?? []).map((step) =>
     el("li", "", el("time", { dateTime: step.at }, clock(step.at, "medium")), el("span", "", joined(named(words.states, step.state), sender(step.by), noteText(step.note)))));
-  return el("div", "timeline", el("ol", "", ...steps), el("a", { href: `#q=${encodeURIComponent(q.id)}` }, q.id));
+  return el("div", "timeline", el("ol", "", ...steps), el("a", { href: linkTo(q) }, q.id));
 }

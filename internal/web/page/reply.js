@@ -78,7 +78,9 @@ export class ReplyForm {
     const box = this.#checkbox(draft.ticks.includes(i), (checked) => {
       draft.ticks = checked ? [...draft.ticks, i] : draft.ticks.filter((tick) => tick !== i);
     });
-    box.onkeydown = (event) => event.key === "Enter" && !event.repeat ? box.click() : undefined;
+    box.onkeydown = (event) => {
+      if (event.key === "Enter" && !event.repeat) box.click();
+    };
     return el("label", "option", forOption(i, box), optionText(option));
   }
 

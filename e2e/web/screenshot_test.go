@@ -1,0 +1,128 @@
+//go:build agents
+
+package web_test
+
+import (
+	"bytes"
+	"flag"
+	"image"
+	"image/color"
+	"image/draw"
+	"image/png"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/chromedp"
+
+	"github.com/beckon/beckon/e2e/internal/browser"
+	"github.com/beckon/beckon/question"
+)
+
+var update = flag.Bool("update", false, "write the screenshots in docs/")
+
+// busyMorning raises what a few agents might ask, and returns the questions' ids.
+func (d *desk) busyMorning() []string {
+	agent := func(kind, project, branch, title string) question.Agent {
+		return question.Agent{Kind: kind, Session: title, Dir: "/home/me/code/" + project, Branch: branch, Title: title}
+	}
+	return []string{
+		d.raise(question.Ask{
+			Agent: agent("codex", "api", "storage", "Add order storage"), Async: true,
+			Context: "The repository layer is done and its tests pass. The migration tool depends on the database.",
+			Prompts: one(question.Prompt{Header: "Database", Question: "Which database should orders use?", Options: []question.Option{
+				{Label: "Postgres", Description: "Already runs in staging; needs a server for local work"},
+				{Label: "SQLite", Description: "One file and no set-up; a single writer"},
+			}}),
+		}),
+		d.raise(question.Ask{
+			Agent: agent("claude", "billing", "fix/retry", "Stop double charges"), Kind: question.KindApproval,
+			Prompts: one(question.Prompt{Question: "Edit charge.go?", Detail: `--- a/charge.go
++++ b/charge.go
+@@ -41,2 +41,3 @@ func (s *Service) Charge(
+-	res, err := s.gateway.Charge(ctx, order)
++	key := order.IdempotencyKey()
++	res, err := s.gateway.Charge(ctx, order, key)
+ 	if err != nil {`}),
+		}),
+		d.raise(question.Ask{
+			Agent: agent("codex", "storefront", "main", "Upgrade the bundler"), Kind: question.KindApproval,
+			Prompts: one(question.Prompt{
+				Question: "Run this command?", Detail: "npm install --save-dev vite@8 && npm run build",
+				Wider: &question.Option{Label: "Always allow npm install", Description: "Commands that start with npm install, until this session ends"},
+			}),
+		}),
+		d.raise(question.Ask{
+			Agent: agent("claude", "search", "reindex", "Rebuild the index"), Kind: question.KindPlan,
+			Prompts: one(question.Prompt{Question: "Go ahead with this plan?", Detail: "# Reindex with no downtime\n\nBuild the new index beside the old one, then swap the alias.\n\n" +
+				"## Steps\n1. Create `products_v2` with the new analyser, and send every write to both indexes while the copy runs.\n2. Copy the documents in batches of 5,000.\n3. Swap the alias:\n```\nbin/alias products products_v2\n```"}),
+		}),
+		d.raise(question.Ask{
+			Agent: agent("dsh", "docs", "release-2.4", "Write the release notes"),
+			Prompts: []question.Prompt{
+				{Header: "Languages", Question: "Which SDKs should the examples cover?", MultiSelect: true, Options: []question.Option{{Label: "Python"}, {Label: "Go"}, {Label: "Rust"}}},
+				{Header: "Title", Question: "What should the release be called?"},
+			},
+		}),
+	}
+}
+
+func (d *desk) prefer(scheme string) {
+	browser.Call(d.Page, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}})
+}
+
+func (d *desk) phone(width int64) {
+	browser.Run(d.Page, chromedp.EmulateViewport(width, 844, chromedp.EmulateScale(2), chromedp.EmulateMobile, chromedp.EmulateTouch))
+}
+
+func fitsADeskAndAPhone(d *desk) {
+	d.busyMorning()
+	d.prefer("light")
+	browser.Run(d.Page, chromedp.EmulateViewport(1120, 1010))
+	d.open()
+	d.screenshot("inbox.png")
+
+	for _, width := range []int64{320, 390} {
+		d.phone(width)
+		want(d, width, "document.documentElement.scrollWidth")
+		want(d, []string{}, "[...document.querySelectorAll('.reply :is(button, textarea, .option)')].filter(e => e.offsetHeight < 44).map(e => e.outerHTML)")
+	}
+	d.prefer("dark")
+	d.do("document.querySelectorAll('article')[1].scrollIntoView()")
+	d.screenshot("inbox-phone.png")
+}
+
+func (d *desk) screenshot(name string) {
+	if !*update {
+		return
+	}
+	d.Await("!document.querySelector('.moved') && document.getAnimations().length === 0")
+	shot, err := png.Decode(bytes.NewReader(browser.Run(d.Page, chromedp.CaptureScreenshot())))
+	if err != nil {
+		d.t.Fatal(err)
+	}
+	var small bytes.Buffer
+	if err := (&png.Encoder{CompressionLevel: png.BestCompression}).Encode(&small, paletted(shot)); err != nil {
+		d.t.Fatal(err)
+	}
+	if err := os.WriteFile(filepath.Join("..", "..", "docs", name), small.Bytes(), 0o644); err != nil {
+		d.t.Fatal(err)
+	}
+}
+
+// paletted redraws a picture in its 256 commonest colours, which is plenty for flat fills and text.
+func paletted(picture image.Image) image.Image {
+	bounds := picture.Bounds()
+	uses := map[color.Color]int{}
+	for y := range bounds.Dy() {
+		for x := range bounds.Dx() {
+			uses[picture.At(x, y)]++
+		}
+	}
+	colours := slices.SortedFunc(maps.Keys(uses), func(a, b color.Color) int { return uses[b] - uses[a] })
+	small := image.NewPaletted(bounds, colours[:min(len(colours), 256)])
+	draw.Draw(small, bounds, picture, bounds.Min, draw.Src)
+	return small
+}
