@@ -197,7 +197,7 @@ func TestFits(t *testing.T) {
 		"用 SQLite 🚀 é": true, strings.Repeat("x", 70): true, strings.Repeat("问", 35): true,
 		strings.Repeat("x", 71): false, strings.Repeat("问", 36): false, " ": false,
 		"a\nb": false, "a\tb": false, "a\x1b[201~\r": false, "a\u009b201~": false, "\xff": false,
-		"a\u202eb": false, "👍🏽": false, "⚠️": false, "👩‍💻": false,
+		"a\u202eb": false, "👍🏽": false, "⚠️": false, "👩‍💻": false, "🪿": false,
 	} {
 		if got := q.Fits(text, 80); got != want {
 			t.Errorf("Fits(%q) = %v", text, got)

@@ -42,11 +42,12 @@ func (q Question) Fits(text string, paneWidth int) bool {
 }
 
 // unreadable reports whether a character may not come back from the screen as
-// it went in. Codex and tmux disagree on the width of composed emoji.
+// it went in. Codex and tmux disagree on the width of composed emoji, and of
+// those newer than the system's tables.
 func unreadable(r rune) bool {
-	const firstSkinTone, lastSkinTone = 0x1f3fb, 0x1f3ff
+	skinTone, recentEmoji := 0x1f3fb <= r && r <= 0x1f3ff, 0x1fa70 <= r && r <= 0x1faff
 	return !unicode.IsGraphic(r) || unicode.In(r, unicode.Variation_Selector, unicode.Regional_Indicator) ||
-		firstSkinTone <= r && r <= lastSkinTone
+		skinTone || recentEmoji
 }
 
 // shows reports whether drawn is how Codex draws source. Where it wraps differs
@@ -67,7 +68,7 @@ func draws(drawn, source string, markdown bool) (rest string, ok bool) {
 	return rest, ok
 }
 
-// visible drops what takes no cell of its own, which tmux may not keep.
+// visible drops white space, and what tmux may not keep.
 func visible(r rune) rune {
 	if r > ' ' && r < unicode.MaxASCII {
 		return r

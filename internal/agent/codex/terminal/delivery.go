@@ -146,12 +146,14 @@ func (d *delivery) wait(ctx context.Context, s sight, m move) error {
 		return err
 	}
 	if !m.final {
+		if m.note == answerDraft && d.steering {
+			if err := d.hideDraft(ctx); err != nil {
+				return err
+			}
+		}
 		if m.note != d.told {
 			d.told = m.note
 			d.Waiting(m.note)
-		}
-		if m.note == answerDraft && d.steering {
-			return d.hideDraft(ctx)
 		}
 		d.composerEmpty, d.search = false, search{target: d.Question}
 	}
@@ -165,7 +167,7 @@ func (d *delivery) hideDraft(ctx context.Context) error {
 	defer cancel()
 	d.tidy(tidying, false)
 	s, err := d.look(ctx)
-	d.steering, d.search = false, search{target: d.Question}
+	d.steering = false
 	d.hiddenDraft.position, d.hiddenDraft.until = s.position(), s.at.Add(peekEvery)
 	return err
 }
