@@ -215,7 +215,7 @@ func TestTheLargestQuestionsFit(t *testing.T) {
 }
 
 func TestWordsStayText(t *testing.T) {
-	const words = `<!channel> <@U0GUEST> @guest_user /approve_all <at user_id="all"></at> *b* _i_ [x](https://example.com) &amp; :smile:`
+	const words = `<!channel> <@U0GUEST> @guest_user /approve_all <at user_id="all"></at> *b* _i_ [x](y) https://example.com/?a=1&b=2 &amp; :smile:`
 	inEachChat(t, func(t *testing.T, s scene) {
 		s.start(standin.Settings{})
 		ask := asking(question.Prompt{Header: "@guest_user", Question: words, Options: []question.Option{{Label: "/approve_all", Description: words}}})

@@ -2,7 +2,6 @@ package chat_test
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
@@ -34,12 +33,7 @@ func TestSlackRefreshesItsConnection(t *testing.T) {
 	s := newScene(t, server).start(standin.Settings{})
 	agent := s.ask(asking(prompt("Ship it?", "Yes")))
 	card := s.room.AwaitCard("Ship it?")
-	s.drain(standin.Direct)
-	before := len(s.room.Requests())
 	server.Refresh()
-	s.room.Await("a new connection's look at the history", func() bool {
-		return slices.Contains(s.room.Requests()[before:], "/api/conversations.history")
-	})
 	s.Choose(owner, card, "Yes")
 	agent.got(chose("Yes"))
 }
@@ -134,8 +128,7 @@ func TestSlackSettlesACopyThatNobodyTouches(t *testing.T) {
 	s := newScene(t, slack.New(t)).start(standin.Settings{})
 	s.room.FailNext(standin.NoResponse)
 	agent := s.ask(asking(prompt("Ship it?", "Yes")))
-	s.room.AwaitCard("Ship it?")
-	s.drain(standin.Direct)
+	s.room.Await("two copies", func() bool { return len(s.room.Messages("Ship it?")) == 2 })
 	if _, err := s.Client.Answer(t.Context(), s.AwaitOpen(1)[0].ID, question.Reply{Typed: "Yes"}); err != nil {
 		t.Fatal(err)
 	}

@@ -17,6 +17,7 @@ import (
 
 	"github.com/beckon/beckon/e2e/internal/rig"
 	"github.com/beckon/beckon/e2e/internal/standin"
+	"github.com/beckon/beckon/e2e/internal/standin/feishu"
 	"github.com/beckon/beckon/e2e/internal/standin/slack"
 	"github.com/beckon/beckon/e2e/internal/standin/telegram"
 	"github.com/beckon/beckon/question"
@@ -26,6 +27,7 @@ var platforms = []struct {
 	name string
 	new  func(testing.TB) standin.Chat
 }{
+	{"feishu", func(t testing.TB) standin.Chat { return feishu.New(t) }},
 	{"slack", func(t testing.TB) standin.Chat { return slack.New(t) }},
 	{"telegram", func(t testing.TB) standin.Chat { return telegram.New(t) }},
 }

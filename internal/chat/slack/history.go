@@ -5,15 +5,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/slack-go/slack"
 
 	"github.com/beckon/beckon/internal/chat"
 )
-
-// sendLag is how long before a chat's oldest card its twin, from a send that seemed to fail, is looked for.
-const sendLag = time.Minute
 
 // catchUp reads what was written to open cards while nobody listened: Slack gives up on an event within minutes.
 func (l *listener) catchUp(ctx context.Context) error {
@@ -42,15 +38,9 @@ func (l *listener) catchUp(ctx context.Context) error {
 
 // history returns a chat's messages since its oldest open card, and the replies to its live cards, oldest first.
 func (l *listener) history(ctx context.Context, open chat.OpenChat) ([]slack.Message, error) {
-	oldest := fmt.Sprintf("%d.000000", open.Since.Add(-sendLag).Unix())
+	oldest := fmt.Sprintf("%d.000000", open.Since.Unix()-1)
 	messages, err := l.pages(ctx, func(cursor string) ([]slack.Message, string, error) {
-		page, err := l.api.GetConversationHistoryContext(ctx, &slack.GetConversationHistoryParameters{
-			ChannelID: open.Chat, Oldest: oldest, Cursor: cursor, Limit: 200,
-		})
-		if err != nil {
-			return nil, "", err
-		}
-		return page.Messages, page.ResponseMetaData.NextCursor, nil
+		return l.historyPage(ctx, slack.GetConversationHistoryParameters{ChannelID: open.Chat, Oldest: oldest, Cursor: cursor, Limit: 200})
 	})
 	if err != nil {
 		return nil, err
@@ -70,11 +60,16 @@ func (l *listener) history(ctx context.Context, open chat.OpenChat) ([]slack.Mes
 		}
 		messages = append(messages, replies...)
 	}
-	messages = slices.DeleteFunc(messages, func(m slack.Message) bool {
-		return m.User != l.me && sentOf(open.Chat, m.Timestamp).At.Before(open.Since)
-	})
 	slices.SortFunc(messages, func(a, b slack.Message) int { return strings.Compare(a.Timestamp, b.Timestamp) })
 	return messages, nil
+}
+
+func (l *listener) historyPage(ctx context.Context, params slack.GetConversationHistoryParameters) (_ []slack.Message, next string, _ error) {
+	page, err := l.api.GetConversationHistoryContext(ctx, &params)
+	if err != nil {
+		return nil, "", err
+	}
+	return page.Messages, page.ResponseMetaData.NextCursor, nil
 }
 
 func (l *listener) pages(ctx context.Context, read func(cursor string) ([]slack.Message, string, error)) (all []slack.Message, err error) {
@@ -86,6 +81,44 @@ func (l *listener) pages(ctx context.Context, read func(cursor string) ([]slack.
 		page, cursor, err = read(cursor)
 		if all = append(all, page...); err != nil || cursor == "" {
 			return all, err
+		}
+	}
+}
+
+// askSweep has a channel searched for the twin of a card: the first time that
+// it gets one, since a crash may have cut a send short, and after a send in doubt.
+func (p *Platform) askSweep(channel string) {
+	if _, done := p.swept.LoadOrStore(channel, true); !done {
+		select {
+		case p.unswept <- channel:
+		default:
+			p.swept.Delete(channel)
+		}
+	}
+}
+
+// sweep reports the live cards at the foot of each channel that asks for it.
+func (l *listener) sweep(ctx context.Context) error {
+	for {
+		var channel string
+		select {
+		case channel = <-l.unswept:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+		latest, err := l.pages(ctx, func(string) ([]slack.Message, string, error) {
+			page, _, err := l.historyPage(ctx, slack.GetConversationHistoryParameters{ChannelID: channel, Limit: 50})
+			return page, "", err
+		})
+		if err != nil && failure(err).Class != chat.Permanent {
+			l.swept.Delete(channel) // its next card asks again
+		}
+		for _, m := range latest {
+			if id := l.questionOf(m.Msg); id != "" {
+				if err := l.receiver.Sighted(ctx, sentOf(channel, m.Timestamp), id); err != nil {
+					return err
+				}
+			}
 		}
 	}
 }

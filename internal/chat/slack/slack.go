@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/slack-go/slack"
@@ -36,6 +37,10 @@ type Platform struct {
 	api *slack.Client
 	// reading paces the calls that read history, across connections.
 	reading *rate.Limiter
+	// swept holds the channels that have been searched for twins since a send was
+	// last in doubt, and unswept those that wait for it.
+	swept   sync.Map
+	unswept chan string
 }
 
 // New returns a platform. It calls nothing yet.
@@ -43,7 +48,7 @@ func New(opts Options) *Platform {
 	api := slack.New(opts.BotToken, slack.OptionAppLevelToken(opts.AppToken),
 		slack.OptionAPIURL(strings.TrimSuffix(cmp.Or(opts.APIURL, defaultAPIURL), "/api")+"/api/"),
 		slack.OptionHTTPClient(chat.HTTPClient{Timeout: callTimeout}))
-	return &Platform{opts, api, rate.NewLimiter(rate.Every(time.Minute/40), 10)}
+	return &Platform{Options: opts, api: api, reading: rate.NewLimiter(rate.Every(time.Minute/40), 10), unswept: make(chan string, backlog)}
 }
 
 // Traits implements [chat.Platform].
@@ -74,7 +79,14 @@ func (p *Platform) Send(ctx context.Context, out chat.Outgoing) (chat.Sent, erro
 	}
 	channel, ts, err := p.api.PostMessageContext(ctx, out.To, options...)
 	if err != nil {
-		return chat.Sent{}, failure(err)
+		f := failure(err)
+		if f.Class == chat.MaybeSent {
+			p.swept.Clear()
+		}
+		return chat.Sent{}, f
+	}
+	if out.View.Question != "" {
+		p.askSweep(channel)
 	}
 	return sentOf(channel, ts), nil
 }

@@ -129,7 +129,7 @@ func (m *message) write(text string, style models.MessageEntityType) {
 		m.Text += "\n\n"
 	}
 	start := units(m.Text)
-	if m.Text += text; units(m.Text) > maxText {
+	if m.Text += text; start+units(text) > maxText {
 		return // it does not fit, however it is styled
 	}
 	mark := func(style models.MessageEntityType, from, to int) {

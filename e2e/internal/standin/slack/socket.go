@@ -78,13 +78,18 @@ func (s *Server) Drop() {
 	s.http.CloseClientConnections()
 }
 
-// Refresh asks Beckon to reconnect, as Slack does every few hours.
+// Refresh asks Beckon to reconnect, as Slack does every few hours, and waits until it has.
 func (s *Server) Refresh() {
+	s.t.Helper()
 	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, k := range s.sockets {
-		k.send(object{"type": "disconnect", "reason": "refresh_requested"})
-	}
+	old := s.sockets[0]
+	s.mu.Unlock()
+	old.send(object{"type": "disconnect", "reason": "refresh_requested"})
+	s.room.Await("a new connection", func() bool {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		return slices.ContainsFunc(s.sockets, func(k *socket) bool { return k != old })
+	})
 }
 
 // deliver sends an envelope on the newest connection; with none it is lost. The
