@@ -45,7 +45,7 @@ type message struct {
 	}
 }
 
-func connect(m *rig.Machine, name, version string, env ...string) *client {
+func connect(m *rig.Machine, name string, env ...string) *client {
 	t := m.T
 	t.Helper()
 	cmd := m.Command(rig.Binary(), "mcp")
@@ -62,7 +62,7 @@ func connect(m *rig.Machine, name, version string, env ...string) *client {
 	t.Cleanup(func() { stdout.Close() })
 	cmd.Stdout = theirs
 	c := &client{Process: rig.Start(t, cmd), t: t, stdin: stdin, stdout: stdout, lines: bufio.NewReader(stdout)}
-	c.send(`"id":0,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":%q,"version":%q}}`, name, version)
+	c.send(`"id":0,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":%q,"version":"1"}}`, name)
 	c.read()
 	c.send(`"method":"notifications/initialized"`)
 	return c

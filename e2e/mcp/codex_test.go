@@ -74,7 +74,12 @@ func TestCodexTimesOut(t *testing.T) {
 		if got := s.AwaitOutput(s.ask()); !strings.Contains(got, "timed out") {
 			t.Errorf("the model received %s", got)
 		}
-		s.AwaitState(s.Questions()[0].ID, question.Withdrawn)
+		rig.Eventually(t, func() error { // on a slow machine nobody sees it open
+			if len(s.Questions(question.Withdrawn)) != 1 {
+				return fmt.Errorf("not withdrawn: %+v", s.Questions())
+			}
+			return nil
+		})
 	})
 }
 

@@ -18,7 +18,7 @@ import (
 func serving(t *testing.T) (*rig.Machine, *client) {
 	t.Parallel()
 	m := rig.NewMachine(t).Serve()
-	return m, connect(m, "Some Editor", "1")
+	return m, connect(m, "Some Editor")
 }
 
 // The SDK's client speaks the newest protocol, which has no handshake.
@@ -178,7 +178,7 @@ func TestResultThatCannotBeWritten(t *testing.T) {
 func TestDaemonDownThenRestarted(t *testing.T) {
 	t.Parallel()
 	m := rig.NewMachine(t)
-	c := connect(m, "editor", "1")
+	c := connect(m, "editor")
 	c.call(1, oneQuestion)
 	if got := c.read().Result; !got.IsError || !strings.Contains(got.Content[0].Text, "in plain prose") {
 		t.Errorf("with no daemon: %+v", got)
@@ -201,7 +201,7 @@ func TestDeadlineIsNeverAChoice(t *testing.T) {
 	t.Parallel()
 	m := rig.NewMachine(t)
 	m.Configure("[ask]\ntimeout = \"200ms\"\n")
-	c := connect(m.Serve(), "editor", "1")
+	c := connect(m.Serve(), "editor")
 	c.call(1, `{"questions":[{"id":"go","question":"Deploy?","options":[{"label":"Deploy (Recommended)"},{"label":"Wait"}]}]}`)
 	c.wantResult(1, `{"answers":[{"id":"go","selected":[]}],"unanswered":[{"id":"go","reason":"expired"}]}`)
 	m.AwaitState(m.Questions()[0].ID, question.Expired)
@@ -211,7 +211,7 @@ func TestDaemonAtAURL(t *testing.T) {
 	t.Parallel()
 	hub := rig.NewMachine(t).Serve()
 	url, token, _ := strings.Cut(strings.TrimSpace(hub.Run("open", "--print")), "/#token=")
-	c := connect(rig.NewMachine(t), "editor", "1", "BECKON_URL="+url, "BECKON_TOKEN="+token)
+	c := connect(rig.NewMachine(t), "editor", "BECKON_URL="+url, "BECKON_TOKEN="+token)
 	c.call(1, oneQuestion)
 	q := hub.AwaitOpen(1)[0]
 	hub.Run("answer", q.ID, "SQLite")
@@ -233,7 +233,7 @@ func TestAgentIdentity(t *testing.T) {
 		{" My\nEditor ", `{}`, "my-editor", "", m.Project, "storage"},
 		{"", `{}`, "mcp", "", m.Project, "storage"},
 	} {
-		connect(m, test.client, "1", "CLAUDE_CODE_SESSION_ID=claude-1", "CLAUDE_PROJECT_DIR="+m.Home).callWith(1, oneQuestion, test.meta)
+		connect(m, test.client, "CLAUDE_CODE_SESSION_ID=claude-1", "CLAUDE_PROJECT_DIR="+m.Home).callWith(1, oneQuestion, test.meta)
 		got := m.AwaitOpen(i + 1)[i].Agent
 		if got.Kind != test.kind || got.Dir != test.dir || got.Branch != test.branch || seen[got.Session] || test.session != "" && got.Session != test.session {
 			t.Errorf("%+v is the agent %+v", test, got)
@@ -244,7 +244,7 @@ func TestAgentIdentity(t *testing.T) {
 
 func BenchmarkAnswerToResult(b *testing.B) {
 	m := rig.NewMachine(b).Serve()
-	c := connect(m, "editor", "1")
+	c := connect(m, "editor")
 	var times measure.Latencies
 	for id := 1; b.Loop(); id++ {
 		c.call(id, oneQuestion)

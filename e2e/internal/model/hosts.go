@@ -1,3 +1,4 @@
+// Package model has the scripted models that real agents talk to in tests, on loopback.
 package model
 
 import (

@@ -117,7 +117,7 @@ func (c *codexCall) follow(ctx context.Context, rollout *os.File) fate {
 		}
 		select {
 		case <-watcher.Events:
-		case <-watcher.Errors: // events were lost, and reading on makes up for them
+		case <-watcher.Errors: //nolint:errcheck // events were lost, and reading on makes up for them
 		case <-ctx.Done():
 			return unknown
 		}
