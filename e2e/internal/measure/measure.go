@@ -76,3 +76,6 @@ func check(t testing.TB, err error) {
 		t.Fatal(err)
 	}
 }
+
+// Breathe lets the tail of one timed step end before the next begins, as a person's pace would.
+func Breathe() { <-time.After(2 * time.Millisecond) }
