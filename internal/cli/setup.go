@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"os"
 
@@ -14,6 +15,8 @@ import (
 	"github.com/beckon/beckon/internal/config"
 	"github.com/beckon/beckon/internal/daemon"
 	"github.com/beckon/beckon/internal/setup"
+	"github.com/beckon/beckon/internal/setup/agents"
+	"github.com/beckon/beckon/internal/setup/service"
 	"github.com/beckon/beckon/internal/uplink"
 )
 
@@ -21,7 +24,11 @@ import (
 func setupTargets() []setup.Target {
 	return []setup.Target{
 		// Agents.
+		agents.Claude(),
+		agents.Codex(),
 		dsh.Setup(),
+		agents.Gemini(),
+		agents.Opencode(),
 
 		// Chats.
 		feishu.Setup(),
@@ -30,6 +37,7 @@ func setupTargets() []setup.Target {
 
 		// Others.
 		uplink.Setup(),
+		service.Target(),
 	}
 }
 
@@ -40,8 +48,17 @@ func setupCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "setup",
 		Short: "Connect your agents and chats, and start Beckon at login",
-		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		Long: `With no name, connect each agent that is installed, offer a chat and the login
+service, and end with a test question. With --yes it connects only the agents,
+and with --remove it takes out the agents' entries and the service.
+
+Each change to a file is shown first, and a second run changes nothing.`,
+		Example: `  beckon setup
+  beckon setup claude --dry-run
+  beckon setup service --yes
+  beckon setup --remove`,
+		Args: cobra.NoArgs,
+		RunE: flags.run(setup.Walk(setupTargets())),
 	}
 	cmd.PersistentFlags().BoolVar(&flags.remove, "remove", false, "take out what set-up added, and nothing else")
 	cmd.PersistentFlags().BoolVar(&flags.dryRun, "dry-run", false, "show the changes, and make none")
@@ -70,9 +87,14 @@ func (f *setupFlags) run(target setup.Target) func(*cobra.Command, []string) err
 			return err
 		}
 		if f.remove {
-			return target.Remove(cmd.Context(), session)
+			err = target.Remove(cmd.Context(), session)
+		} else {
+			err = session.Add(cmd.Context(), target)
 		}
-		return target.Add(cmd.Context(), session)
+		if errors.Is(err, context.Canceled) {
+			return errors.New("interrupted")
+		}
+		return err
 	}
 }
 

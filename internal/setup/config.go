@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/beckon/beckon/internal/config"
+	"github.com/beckon/beckon/internal/health"
 	"github.com/beckon/beckon/internal/setup/tomledit"
 	"github.com/beckon/beckon/internal/wire"
 )
@@ -58,15 +59,25 @@ func (s *Session) editConfig(ctx context.Context, change Change) error {
 }
 
 func (s *Session) reload(ctx context.Context) error {
+	if err := s.call(ctx, http.MethodPost, "/v1/reload", nil); err != nil {
+		return fmt.Errorf("having the daemon read its configuration again: %w", err)
+	}
+	return nil
+}
+
+// Status asks the daemon of this home how it stands. If none runs, the error is [wire.ErrUnreachable].
+func (s *Session) Status(ctx context.Context) (status health.Status, err error) {
+	err = s.call(ctx, http.MethodGet, "/v1/status", &status)
+	return status, err
+}
+
+func (s *Session) call(ctx context.Context, method, path string, out any) error {
 	conn, err := wire.Connect(wire.Address{Socket: s.Home.Socket()})
 	if err != nil {
 		return err
 	}
 	defer conn.Close()
-	ctx, cancel := context.WithTimeout(ctx, daemonWait)
+	ctx, cancel := context.WithTimeoutCause(ctx, daemonWait, fmt.Errorf("the daemon has not answered in %v", daemonWait))
 	defer cancel()
-	if err := conn.Call(ctx, http.MethodPost, "/v1/reload", nil, nil); err != nil {
-		return fmt.Errorf("having the daemon read its configuration again: %w", err)
-	}
-	return nil
+	return conn.Call(ctx, method, path, nil, out)
 }

@@ -25,6 +25,10 @@ type Change func(text string) (string, error)
 // a dry run it only shows the diff. A new file is private, and one that is left
 // empty is removed. No is [ErrDeclined].
 func (s *Session) Edit(ctx context.Context, path string, change Change) (changed bool, err error) {
+	return s.edit(ctx, path, change, false)
+}
+
+func (s *Session) edit(ctx context.Context, path string, change Change, keepEmpty bool) (changed bool, err error) {
 	file, text, err := plan(path, change)
 	name := project.ShortDir(path)
 	switch {
@@ -33,10 +37,12 @@ func (s *Session) Edit(ctx context.Context, path string, change Change) (changed
 	case text == file.text:
 		s.Say("%s needs no change.", name)
 		return false, nil
-	case s.DryRun || !s.Yes:
+	case s.DryRun:
 		s.Say("%s", s.diff(name, file.text, text))
+	case !s.Yes:
+		s.Say("%s", glance(s.diff(name, file.text, text)))
 	}
-	if s.DryRun {
+	if s.changes++; s.DryRun {
 		return true, nil
 	}
 	if ok, err := s.Confirm(ctx, "Change "+name+"?"); err != nil {
@@ -48,10 +54,19 @@ func (s *Session) Edit(ctx context.Context, path string, change Change) (changed
 	if file, text, err = plan(path, change); err != nil {
 		return false, err
 	}
-	if err := file.write(text); err != nil {
-		return false, fmt.Errorf("writing %s: %w", path, err)
+	verb := "Changed"
+	switch {
+	case text == "" && !keepEmpty && !file.link:
+		verb, err = "Removed", os.Remove(path)
+	case !file.exists:
+		verb, err = "Created", file.write(text)
+	default:
+		err = file.write(text)
 	}
-	s.Say("Changed %s.", name)
+	if err != nil {
+		return false, fmt.Errorf("changing %s: %w", path, err)
+	}
+	s.Say("%s %s.", verb, name)
 	return true, nil
 }
 
@@ -72,16 +87,29 @@ func (s *Session) diff(name, before, after string) string {
 		diff = strings.ReplaceAll(diff, secret, "(hidden)")
 	}
 	secretPair := regexp.MustCompile(`(?i)((?:secret|token|key|password|authorization)[\w-]*["']?\s*[:=,]\s*)("(?:[^"\\\n]|\\.)*"|'[^'\n]*')`)
-	return strings.TrimSuffix(secretPair.ReplaceAllString(diff, `$1"(hidden)"`), "\n")
+	diff = secretPair.ReplaceAllString(diff, `$1"(hidden)"`)
+	diff = regexp.MustCompile(`://[^/\s@"]+@`).ReplaceAllString(diff, "://(hidden)@")
+	return strings.TrimSuffix(diff, "\n")
+}
+
+// glance shortens a diff that nobody would read at a prompt, such as a whole plugin.
+func glance(diff string) string {
+	const longest, head = 120, 12
+	lines := strings.Split(diff, "\n")
+	if len(lines) <= longest {
+		return diff
+	}
+	return fmt.Sprintf("%s\n… and %d more lines, which --dry-run shows", strings.Join(lines[:head], "\n"), len(lines)-head)
 }
 
 const byteOrderMark = "\uFEFF"
 
 // textFile is a file's text, and how it was saved.
 type textFile struct {
-	path      string
-	text      string
-	bom, crlf bool
+	path         string
+	text         string
+	exists, link bool
+	bom, crlf    bool
 }
 
 func readText(path string) (textFile, error) {
@@ -89,7 +117,9 @@ func readText(path string) (textFile, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return textFile{}, err
 	}
-	f := textFile{path: path}
+	f := textFile{path: path, exists: err == nil}
+	_, err = os.Readlink(path)
+	f.link = err == nil
 	f.text, f.bom = strings.CutPrefix(string(data), byteOrderMark)
 	// Mixed line ends stay mixed.
 	if n := strings.Count(f.text, "\n"); n > 0 && n == strings.Count(f.text, "\r\n") {
@@ -106,15 +136,14 @@ func (f textFile) write(text string) error {
 		text = byteOrderMark + text
 	}
 	path := f.path
-	if link, err := os.Readlink(path); err == nil {
+	if f.link {
+		var err error
 		if path, err = filepath.EvalSymlinks(path); err != nil {
-			return fmt.Errorf("it is a link to %s: %w", link, err)
+			return fmt.Errorf("it is a link that leads nowhere: %w", err)
 		}
-	} else if text == "" {
-		return os.Remove(path)
 	}
 	if info, err := os.Stat(path); err == nil && info.Mode()&0o200 == 0 {
-		return errors.New("it is read-only")
+		return errors.New("it is read-only: make it writable, or add what --dry-run shows by hand")
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err

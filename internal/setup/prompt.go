@@ -17,6 +17,8 @@ import (
 	"github.com/beckon/beckon/internal/plain"
 )
 
+var errNoAnswer = errors.New("the input ended with no answer")
+
 // input reads a person's replies, from a terminal or a pipe.
 type input struct {
 	lines    *bufio.Scanner
@@ -118,7 +120,7 @@ func (s *Session) Confirm(ctx context.Context, question string) (bool, error) {
 	for !s.Yes {
 		reply, err := s.prompt(ctx, question+" [Y/n] ", false)
 		if errors.Is(err, io.EOF) {
-			return false, fmt.Errorf("the input ended with no answer to %q: add --yes to go ahead", question)
+			return false, fmt.Errorf("%w to %q: add --yes to go ahead", errNoAnswer, question)
 		}
 		if err != nil {
 			return false, err

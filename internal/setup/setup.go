@@ -10,6 +10,7 @@ import (
 	"io"
 	"maps"
 	"os"
+	"os/exec"
 	"slices"
 
 	"github.com/spf13/pflag"
@@ -25,10 +26,14 @@ type Target struct {
 	Kind  Kind
 	// Program is the command that shows an agent to be installed.
 	Program string
+	// Route names what connects an agent, such as "hooks".
+	Route string
 	// Flags declares the target's own flags. It may be nil.
 	Flags func(*pflag.FlagSet)
 	// Add and Remove change nothing when run again, or in a dry run.
 	Add, Remove func(context.Context, *Session) error
+	// Obstacle says what in an agent's own settings defeats the set-up, or returns "". It may be nil.
+	Obstacle func() string
 }
 
 // Kind says what the walk-through does with a target.
@@ -36,9 +41,10 @@ type Kind int
 
 // The kinds of target.
 const (
-	Other Kind = iota // set up only by name
-	Agent             // connected if it is installed
-	Chat              // offered to a person at a terminal
+	Other   Kind = iota // set up only by name
+	Agent               // connected if it is installed
+	Chat                // offered to a person at a terminal
+	Service             // offered too, and taken out by a bare --remove
 )
 
 // ErrDeclined is returned when the person says no to a change.
@@ -67,6 +73,8 @@ type Session struct {
 
 	input   *input
 	secrets []string
+	changes int  // edits that were made, or would have been
+	warned  bool // of a Binary that will not last
 }
 
 // NewSession finds Beckon's home and this binary.
@@ -91,6 +99,20 @@ func (s *Session) Environ() (list []string) {
 		list = append(list, name+"="+s.Env[name])
 	}
 	return list
+}
+
+// Installed reports whether the target is an agent that this machine has.
+func (t Target) Installed() bool {
+	_, err := exec.LookPath(t.Program)
+	return err == nil
+}
+
+// WouldChange reports whether a target's Add or Remove would change a file. It prints nothing.
+func (s *Session) WouldChange(ctx context.Context, step func(context.Context, *Session) error) (bool, error) {
+	trial := *s
+	trial.Options, trial.changes = Options{DryRun: true, Yes: true, Out: io.Discard}, 0
+	err := step(ctx, &trial)
+	return trial.changes > 0, err
 }
 
 // Say prints a line. Control characters in it are spelled out.

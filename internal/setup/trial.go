@@ -1,9 +1,11 @@
 package setup
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"strings"
 	"time"
 
@@ -20,8 +22,8 @@ const (
 )
 
 // TestQuestion asks a question, tells the person to answer it in where (such
-// as "Slack"), and waits. If no daemon runs, one does until then. It does
-// nothing in a dry run, or if the session is to have no test.
+// as "Slack"; "" is the web inbox), and waits. If no daemon runs, one does until
+// then. It does nothing in a dry run, or if the session is to have no test.
 func (s *Session) TestQuestion(ctx context.Context, where string) error {
 	if s.DryRun || !s.Test {
 		return nil
@@ -55,7 +57,13 @@ func (s *Session) askTest(ctx context.Context, where string) error {
 		return err
 	}
 	defer c.Close()
-	s.Say("Sending a test question. Answer it in %s. Ctrl-C skips the test; what is set up stays.", where)
+	s.Say("Sending a test question. Answer it in %s.", cmp.Or(where, "the web inbox, or with `beckon answer` in another terminal"))
+	var page wire.Page
+	// The address holds the token, which is for no script's log.
+	if where == "" && s.Interactive() && s.call(ctx, http.MethodGet, "/v1/page", &page) == nil {
+		s.Say("\n  %s\n", page.URL)
+	}
+	s.Say("Ctrl-C skips the test; what is set up stays.")
 	questions, err := c.Ask(ctx, question.Ask{
 		Agent:   question.Agent{Kind: "beckon", Title: "Set-up"},
 		Timeout: new(question.Duration(testWait)),

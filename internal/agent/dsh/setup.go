@@ -21,7 +21,7 @@ var plugin string
 // The plugin lives in the Harness's home, comes before its row and goes after
 // it, because the Harness does not start while a row names a missing file.
 func Setup() setup.Target {
-	return setup.Target{Name: "dsh", Short: "Connect DeepSeek Harness", Kind: setup.Agent, Program: "dsh", Add: install, Remove: uninstall}
+	return setup.Target{Name: "dsh", Short: "Connect DeepSeek Harness", Kind: setup.Agent, Program: "dsh", Route: "a plugin", Add: install, Remove: uninstall}
 }
 
 func install(ctx context.Context, s *setup.Session) error {
