@@ -51,6 +51,8 @@ func agent(ctx context.Context, s *setup.Session, target setup.Target) []Finding
 	return findings
 }
 
+const sharedServer = "Answer those in its terminal, or run Codex 0.157 or later without --no-daemon, so that it joins the shared app-server."
+
 // running describes the agents that the daemon watches. It leaves out what they work on, so like ones are counted.
 func running(agents []health.Agent) (findings []Finding) {
 	var counts []int
@@ -58,7 +60,7 @@ func running(agents []health.Agent) (findings []Finding) {
 		found := Finding{Subject: strings.TrimSpace(a.Kind + " " + a.Version), Text: "route: " + a.Route}
 		if a.NotRelayed != "" {
 			found.Level, found.Text = Note, found.Text+"; not relayed: "+a.NotRelayed
-			found.Fix = "Answer those in its terminal, or see docs/agents.md for a route that relays them."
+			found.Fix = sharedServer
 		}
 		if i := slices.Index(findings, found); i >= 0 {
 			counts[i]++

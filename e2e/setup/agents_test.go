@@ -1,0 +1,205 @@
+//go:build agents
+
+package setup_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/beckon/beckon/client"
+	"github.com/beckon/beckon/e2e/internal/model"
+	"github.com/beckon/beckon/e2e/internal/rig"
+	"github.com/beckon/beckon/question"
+)
+
+const (
+	toolArguments = `{"questions":[{"id":"db","question":"Which database?","options":[{"label":"Postgres"},{"label":"SQLite"}]}]}`
+	toolResult    = `{"answers":[{"id":"db","selected":["SQLite"]}]}`
+
+	geminiSettings = `{
+  // No sign-in, and nothing sent home.
+  "security": { "auth": { "selectedType": "gemini-api-key" } },
+  "privacy": { "usageStatisticsEnabled": false },
+  "general": { "enableAutoUpdate": false }
+}
+`
+	opencodeSettings = `{
+	"$schema": "https://opencode.ai/config.json",
+	"model": "rig/scripted", // on loopback
+	"provider": { "rig": {
+		"npm": "@ai-sdk/openai-compatible",
+		"options": { "baseURL": "%s/v1", "apiKey": "dummy" },
+		"models": { "scripted": {} },
+	} },
+}
+`
+)
+
+// withSystemPrograms adds Node, tmux and the system's programs to the desk's PATH, after its stand-ins.
+func (d *desk) withSystemPrograms() {
+	tmux, err := exec.LookPath("tmux")
+	if err != nil {
+		d.T.Fatal(err)
+	}
+	node := rig.Tool(d.T, "node", "node")
+	d.setenv("PATH", strings.Join([]string{d.Home + "/bin", filepath.Dir(rig.Binary()), filepath.Dir(node), filepath.Dir(tmux), "/usr/bin", "/bin"}, ":"))
+}
+
+// install puts a real agent on the PATH.
+func (d *desk) install(folder, program string) string {
+	link := d.Home + "/bin/" + program
+	if err := os.Symlink(rig.Tool(d.T, folder, program), link); err != nil {
+		d.T.Fatal(err)
+	}
+	return link
+}
+
+func (d *desk) moveBeckonHome(name string) string {
+	moved := d.Home + "/" + name
+	err := os.Rename(d.BeckonHome, moved)
+	if err == nil {
+		d.Client, err = client.New(client.Options{Socket: moved + "/beckon.sock"})
+	}
+	if err != nil {
+		d.T.Fatal(err)
+	}
+	d.T.Cleanup(d.Client.Close)
+	d.BeckonHome = moved
+	d.setenv("BECKON_HOME", moved)
+	return moved
+}
+
+// answer settles the one open question of an agent, and waits for the agent's receipt.
+func (d *desk) answer(t *testing.T, agent string, kind question.Kind, reply string) {
+	t.Helper()
+	var asked question.Question
+	rig.Eventually(t, func() error {
+		for _, asked = range d.Questions(question.Open) {
+			if asked.Agent.Kind == agent && asked.Kind == kind {
+				return nil
+			}
+		}
+		return fmt.Errorf("%s has no open %s", agent, kind)
+	})
+	if asked.Agent.Dir != d.Project {
+		t.Errorf("%s asks from %q", agent, asked.Agent.Dir)
+	}
+	d.Run("answer", asked.ID, reply)
+	d.AwaitState(asked.ID, question.Delivered)
+}
+
+// Nothing but `setup --yes` connects the agents, to a home that only their entries name.
+func TestSetupAndServeAreAllItTakes(t *testing.T) {
+	d := newDesk(t)
+	d.withSystemPrograms()
+	models := map[string]*model.Hosts{"claude": model.NewHosts(t), "gemini": model.NewHosts(t), "opencode": model.NewHosts(t)}
+	codexModel := model.NewResponses(t)
+	claude, codex := d.Claude(models["claude"].URL), d.Codex("0.177.3", codexModel.URL, "")
+	d.install("claude-2.1.358", "claude")
+	d.install("codex-0.177.3", "codex")
+	gemini, opencode := d.install("gemini-0.72.0", "gemini"), d.install("opencode-1.19.5", "opencode")
+	d.WriteFile(d.Home+"/"+claudeFile, "{\r\n  \"hooks\": {},\r\n  \"theme\": \"dark\"\r\n}")
+	d.WriteFile(d.Home+"/"+geminiFile, geminiSettings)
+	d.WriteFile(d.Home+"/"+opencodeFile, fmt.Sprintf(opencodeSettings, models["opencode"].URL))
+	files := func() []string {
+		return []string{d.read(claudeFile), d.read(codexFile), d.read(geminiFile), d.read(opencodeFile)}
+	}
+	before := files()
+
+	elsewhere := d.moveBeckonHome("state dir")
+	d.expect(0, "setup --yes", "", "Found claude, codex, gemini, opencode.")
+	d.Serve()
+	d.setenv("BECKON_HOME", "")
+	headless := func(name string, env []string, program string, args ...string) *rig.Process {
+		models[name].Scene("ask", model.Use("ask_user_question", toolArguments))
+		cmd := d.Command(program, args...)
+		// The model is the proxy too, so that nothing is addressed beyond loopback.
+		cmd.Env = append(append(cmd.Env, env...), "HTTPS_PROXY="+models[name].URL, "NO_PROXY=127.0.0.1", "PWD="+d.Project)
+		process := rig.Start(t, cmd)
+		t.Cleanup(func() {
+			if t.Failed() {
+				t.Logf("%s:\n%s%s", name, &process.Stdout, &process.Stderr)
+			}
+		})
+		return process
+	}
+	running := map[string]*rig.Process{
+		"gemini": headless("gemini", []string{"GEMINI_API_KEY=dummy", "GOOGLE_GEMINI_BASE_URL=" + models["gemini"].URL, "GEMINI_CLI_TRUST_WORKSPACE=true"},
+			gemini, "-m", "gemini-2.5-flash", "-p", "play ask"),
+		"opencode": headless("opencode", []string{"OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_AUTOUPDATE=1", "npm_config_registry=" + models["opencode"].URL},
+			opencode, "run", "play ask"),
+	}
+	tmux := d.Tmux()
+	codex.StartServer()
+	codexPane, claudePane := codex.Open(tmux), claude.Open(tmux, "--permission-mode", "default")
+	d.setenv("BECKON_HOME", elsewhere)
+
+	codexPane.Submit("Set up")
+	thread := codexModel.Thread("Set up")
+	call := thread.Call("mcp__beckon.ask_user_question", json.RawMessage(toolArguments))
+	d.answer(t, "codex", question.KindQuestion, "SQLite")
+	if got := thread.AwaitOutput(call); !strings.Contains(got, toolResult) {
+		t.Errorf("Codex's model received %s", got)
+	}
+	d.playClaude(t, models["claude"], claudePane)
+	for name, process := range running {
+		d.answer(t, name, question.KindQuestion, "SQLite")
+		if got := models[name].AwaitResults(1)[0].Text; !strings.Contains(strings.ReplaceAll(got, `\"`, `"`), toolResult) {
+			t.Errorf("%s's model received %s", name, got)
+		}
+		if result := process.Wait(); result.Status != 0 {
+			t.Errorf("%s: %+v", name, result)
+		}
+	}
+
+	d.expect(0, "doctor", "", "✓ claude 2.1.358", "✓ codex 0.177.3: 1 running; route:", "✓ tmux")
+	d.expect(0, "setup --remove --yes", "")
+	if diff := cmp.Diff(before, files()); diff != "" {
+		t.Errorf("after --remove (-before +after):\n%s", diff)
+	}
+}
+
+func (d *desk) playClaude(t *testing.T, llm *model.Hosts, pane *rig.Pane) {
+	t.Helper()
+	llm.Scene("all",
+		model.Use("AskUserQuestion", `{"questions":[{"question":"Which database?","header":"Database","multiSelect":false,
+			"options":[{"label":"Postgres","description":"A server"},{"label":"SQLite","description":"A file"}]}]}`),
+		model.Use("Bash", `{"command":"touch made.txt"}`),
+		model.Use("EnterPlanMode", `{}`),
+	)
+	llm.Scene("plan", model.Use("ExitPlanMode", `{}`))
+	pane.Submit("play all")
+	d.answer(t, "claude", question.KindQuestion, "SQLite")
+	d.answer(t, "claude", question.KindApproval, "Allow")
+	pane.Await("MODEL SAW")
+	d.WriteFile(d.ClaudePlanFile(), "1. Add the table\n")
+	pane.Submit("play plan")
+	d.answer(t, "claude", question.KindPlan, "Approve")
+	results := llm.AwaitResults(4)
+	if _, err := os.Stat(d.Project + "/made.txt"); err != nil || !strings.Contains(results[0].Text, "SQLite") || !strings.Contains(results[3].Text, "approved") {
+		t.Errorf("%v; Claude Code's model received %+v", err, results)
+	}
+}
+
+func TestWalkThroughAtATerminal(t *testing.T) {
+	d := newDesk(t)
+	d.withSystemPrograms()
+	d.script("claude", "")
+	pane := d.Tmux().Open(nil, rig.Binary(), "setup")
+	for _, step := range []struct{ prompt, reply string }{
+		{"Change ~/" + claudeFile + "?", ""}, {"at every login?", "n"}, {"A chat to answer from", ""},
+	} {
+		pane.Await(step.prompt)
+		pane.Keys(step.reply, "Enter")
+	}
+	pane.Await("/#token=")
+	d.Run("answer", d.AwaitOpen(1)[0].ID, "2")
+	pane.Await(`answered "Loud and clear"`)
+}
