@@ -105,7 +105,9 @@ func TestSetupAndServeAreAllItTakes(t *testing.T) {
 	d.install("claude-2.1.358", "claude")
 	d.install("codex-0.177.3", "codex")
 	gemini, opencode := d.install("gemini-0.72.0", "gemini"), d.install("opencode-1.19.5", "opencode")
-	d.WriteFile(d.Home+"/"+claudeFile, "{\r\n  \"hooks\": {},\r\n  \"theme\": \"dark\"\r\n}")
+	// The files already have what Claude Code and Codex would add at their first start.
+	d.WriteFile(d.Home+"/"+claudeFile, "{\r\n  \"hooks\": {},\r\n  \"skipDangerousModePermissionPrompt\": true\r\n}")
+	d.WriteFile(d.Home+"/"+codexFile, strings.Replace(d.read(codexFile), "[tui]\n", "[tui]\nscreen_reader_detection_done = true\n", 1))
 	d.WriteFile(d.Home+"/"+geminiFile, geminiSettings)
 	d.WriteFile(d.Home+"/"+opencodeFile, fmt.Sprintf(opencodeSettings, models["opencode"].URL))
 	files := func() []string {

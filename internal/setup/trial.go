@@ -19,6 +19,8 @@ const (
 	daemonWait = 30 * time.Second
 	// testWait is enough to find a phone and unlock it.
 	testWait = 5 * time.Minute
+	// repaintWait lets a chat, whose messages are paced, show that the answer was delivered.
+	repaintWait = 3 * time.Second
 )
 
 // TestQuestion asks a question, tells the person to answer it in where (such
@@ -45,7 +47,12 @@ func (s *Session) TestQuestion(ctx context.Context, where string) error {
 		return errors.Join(err, ctx.Err())
 	case <-ready:
 	}
-	err = s.askTest(ctx, where)
+	if err = s.askTest(ctx, where); err == nil && where != "" {
+		select {
+		case <-time.After(repaintWait):
+		case <-ctx.Done():
+		}
+	}
 	stop()
 	s.Say("Beckon ran only for this test. Start it with `beckon serve`, or at every login with `beckon setup service`.")
 	return errors.Join(err, <-ended)
