@@ -49,7 +49,7 @@ func TestPage(t *testing.T) {
 // desk is a person's browser, still blank, and their daemon.
 type desk struct {
 	*browser.Page
-	t *testing.T
+	t testing.TB
 	m *rig.Machine
 }
 

@@ -97,7 +97,7 @@ const en = {
     withdrawn: "Withdrawn",
   },
   /** @type {Record<string, string>} */
-  places: { web: "the web inbox", cli: "the command line", terminal: "the terminal", api: "the API", feishu: "Feishu", slack: "Slack", telegram: "Telegram" },
+  places: { web: "the web inbox", cli: "the command line", terminal: "the terminal", api: "the API", dsh: "DeepSeek Harness", feishu: "Feishu", slack: "Slack", telegram: "Telegram" },
 };
 
 /** @type {typeof en} */
@@ -191,7 +191,7 @@ const zh = {
     expired: "已过期",
     withdrawn: "已撤回",
   },
-  places: { web: "网页收件箱", cli: "命令行", terminal: "终端", api: " API", feishu: "飞书", slack: " Slack", telegram: " Telegram" },
+  places: { web: "网页收件箱", cli: "命令行", terminal: "终端", api: " API", dsh: " DeepSeek Harness", feishu: "飞书", slack: " Slack", telegram: " Telegram" },
 };
 
 export let language = "en";

@@ -1,0 +1,30 @@
+//go:build agents
+
+package web_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/beckon/beckon/e2e/internal/browser"
+	"github.com/beckon/beckon/e2e/internal/rig"
+	"github.com/beckon/beckon/question"
+)
+
+// BenchmarkAskToPage times an ask until the page has drawn it, beside others that are open.
+func BenchmarkAskToPage(b *testing.B) {
+	chromium := browser.Start(b)
+	for _, asks := range []int{1, 32, 320} {
+		open := asks * question.MaxQuestions
+		b.Run(fmt.Sprintf("open=%d", open), func(b *testing.B) {
+			d := &desk{t: b, m: rig.NewMachine(b).Serve(), Page: chromium.NewPage(b)}
+			d.raiseMany(asks)
+			d.open()
+			for b.Loop() {
+				open++
+				d.raise(question.Ask{Agent: question.Agent{Kind: "script", Session: fmt.Sprint(open)}, Prompts: one(prompt("One more?"))})
+				d.Await("document.title === %s", fmt.Sprintf("(%d) Beckon", open))
+			}
+		})
+	}
+}
