@@ -18,7 +18,7 @@ func keepsADraft(d *desk) {
 	several := prompt("Which?", "Python", "Go")
 	several.MultiSelect = true
 	id := d.raise(question.Ask{Prompts: one(several)})
-	d.keepPort("laptop")
+	d.keepPort()
 	d.open()
 	d.Press(id, "Go")
 	d.Write(id, "half")
@@ -78,7 +78,7 @@ func showsTheWinnerOfARace(d *desk) {
 
 func startsOverWithAnotherDatabase(d *desk) {
 	old := []string{d.ask("One?"), d.ask("Two?"), d.ask("Three?")}
-	d.keepPort("laptop")
+	d.keepPort()
 	d.open()
 	d.awaitCards(old...)
 	d.m.Stop()

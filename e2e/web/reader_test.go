@@ -178,30 +178,6 @@ func searchesTheHistory(d *desk) {
 	d.awaitCards(open)
 }
 
-func filtersByMachine(d *desk) {
-	here := d.ask("Here?")
-	d.open()
-	want(d, false, "document.getElementById('machine').checkVisibility()")
-
-	// A question keeps the name that its machine had, so renaming one makes two.
-	d.keepPort("builder")
-	d.m.Stop()
-	d.m.Serve()
-	there := d.ask("There?")
-	d.AwaitText("#machine", "builder")
-	d.choose("machine", "builder")
-	d.awaitCards(there)
-	want(d, "(2) Beckon", "document.title")
-
-	d.report(question.Report{ID: here, State: question.Withdrawn}, question.Report{ID: there, State: question.Withdrawn})
-	d.AwaitState(there, question.Withdrawn)
-	d.Click("#history-tab", "")
-	d.choose("machine", "laptop")
-	d.awaitCards(here)
-	d.choose("machine", "")
-	d.awaitCards(there, here)
-}
-
 func staysSmallWithThousandsOpen(d *desk) {
 	first := d.raiseMany(100)
 	d.open()

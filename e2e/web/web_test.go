@@ -33,7 +33,7 @@ func TestPage(t *testing.T) {
 		keepsADraft, handsBackADraftThatCameTooLate, retriesUnderTheSameKey, showsTheWinnerOfARace,
 		startsOverWithAnotherDatabase, signsInByTheFragment, followsALinkFromChat, sharesOneStreamAmongHiddenTabs,
 		worksByKeyboardAlone, speaksToAScreenReader, notifiesOnRequest, saysWhyItCannotNotify,
-		followsTheReadersLanguageAndColours, switchesAway, searchesTheHistory, filtersByMachine, staysSmallWithThousandsOpen,
+		followsTheReadersLanguageAndColours, switchesAway, searchesTheHistory, coversAHubsMachines, staysSmallWithThousandsOpen,
 		fitsADeskAndAPhone,
 	} {
 		name := runtime.FuncForPC(reflect.ValueOf(scenario).Pointer()).Name()
@@ -70,9 +70,9 @@ func (d *desk) address() *url.URL {
 	return address
 }
 
-// keepPort makes the next daemon listen where this one does, on a machine of the given name.
-func (d *desk) keepPort(machine string) {
-	d.m.Configure(fmt.Sprintf("machine = %q\n[web]\nlisten = %q\n", machine, d.address().Host))
+// keepPort makes the next daemon listen where this one does.
+func (d *desk) keepPort() {
+	d.m.Configure(fmt.Sprintf("[web]\nlisten = %q\n", d.address().Host))
 }
 
 // raise raises an ask as a source would, and returns its first question's id.

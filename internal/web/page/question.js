@@ -75,4 +75,4 @@ export const can = (q, action) => q.can?.includes(action) ?? false;
 export const linkTo = (q) => `#q=${encodeURIComponent(q.id)}`;
 
 /** @param {Agent} agent */
-export const agentKey = (agent) => JSON.stringify([agent.machine, agent.kind, agent.session]);
+export const agentKey = (agent) => `${agent.machine}\n${agent.kind}\n${agent.session}`;
