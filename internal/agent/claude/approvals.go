@@ -79,7 +79,12 @@ func editPrompt(input json.RawMessage, dir string) (question.Prompt, error) {
 	name := shortName(edit.Path, dir)
 	before, err := readSmall(edit.Path)
 	before = strings.ReplaceAll(before, "\r\n", "\n") // as Claude Code reads it
-	if matches := strings.Count(before, edit.Old); err == nil && edit.Old != "" && (matches == 1 || matches > 1 && edit.All) {
+	matches := strings.Count(before, edit.Old)
+	placed := edit.Old != "" && (matches == 1 || matches > 1 && edit.All)
+	if err == nil && placed && matches*len(edit.New) <= maxDetailBytes {
+		if edit.New == "" && !strings.HasSuffix(edit.Old, "\n") && strings.Contains(before, edit.Old+"\n") {
+			edit.Old += "\n" // Claude Code deletes the line's end with it
+		}
 		after := strings.ReplaceAll(before, edit.Old, edit.New)
 		return question.Prompt{Question: "Edit " + name + "?", Detail: diff(edit.Path, edit.Path, before, after)}, nil
 	}

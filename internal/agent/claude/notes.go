@@ -19,6 +19,10 @@ var (
 		Code: "cancelled", Text: "Claude Code stopped waiting for an answer from Beckon",
 		Chinese: "Claude Code 已不再等待来自 Beckon 的回答",
 	}
+	gaveUp = question.Note{
+		Code: "agent_deadline", Text: "Claude Code's own time limit for questions passed, and it went on",
+		Chinese: "已超过 Claude Code 自身的提问时限，它已继续执行",
+	}
 	movedOn = question.Note{
 		Code: "moved_on", Text: "Claude Code has moved on, without showing which answer it took",
 		Chinese: "Claude Code 已继续执行，但未表明采用了哪个回答",

@@ -1,6 +1,7 @@
 package claude
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -16,6 +17,7 @@ const (
 	allowed   verdict = "allowed"
 	denied    verdict = "denied"
 	dismissed verdict = "dismissed" // Escape, or a plain No
+	timedOut  verdict = "timed out" // Claude Code gave up on a question, and went on
 )
 
 // byHook is the decider of a verdict that a hook gave.
@@ -29,6 +31,27 @@ type outcome struct {
 	Reason  string              `json:"reason,omitempty"`  // typed beside a No
 	Answers map[string]spelling `json:"answers"`
 	Digest  string              `json:"digest,omitempty"` // of the result's text, if nothing else tells the verdict
+}
+
+// outcomeOfResult is the outcome of a call that gave this structured result.
+func outcomeOfResult(result json.RawMessage) outcome {
+	var found struct {
+		Answers      map[string]string
+		Annotations  map[string]annotation
+		AFKTimeoutMS float64
+	}
+	o := outcome{Ended: true, Verdict: allowed}
+	if json.Unmarshal(result, &found) != nil || found.Answers == nil { // not the question tool's
+		return o
+	}
+	if found.AFKTimeoutMS > 0 {
+		o.Verdict = timedOut
+	}
+	o.Answers = map[string]spelling{}
+	for text, answer := range found.Answers {
+		o.Answers[text] = spelling{answer, found.Annotations[text].Notes}
+	}
+	return o
 }
 
 // outcomeOfText is the outcome of a call of which only the model's result is known.
@@ -47,17 +70,12 @@ func outcomeOfText(result json.RawMessage) outcome {
 // or fills what o does not know from other.
 func (o outcome) or(other outcome) outcome {
 	o.Ended = o.Ended || other.Ended
+	o.Decider, o.Digest = cmp.Or(o.Decider, other.Decider), cmp.Or(o.Digest, other.Digest)
 	if o.Verdict == "" {
 		o.Verdict, o.Reason = other.Verdict, other.Reason
 	}
-	if o.Decider == "" {
-		o.Decider = other.Decider
-	}
 	if o.Answers == nil {
 		o.Answers = other.Answers
-	}
-	if o.Digest == "" {
-		o.Digest = other.Digest
 	}
 	return o
 }
@@ -96,6 +114,8 @@ func (o outcome) reports(asked []question.Question) []question.Report {
 		return whole(question.Withdrawn, movedOn)
 	case o.Verdict == dismissed:
 		return whole(question.Undelivered, dismissedInTerminal)
+	case o.Verdict == timedOut:
+		return whole(question.Expired, gaveUp)
 	case ours:
 		return whole(question.Delivered, question.Note{})
 	}

@@ -58,7 +58,7 @@ func (p payload) event() (event, error) {
 		}
 		e.Calls, e.Ask = []call{p.call(outcome{})}, &ask
 	case postToolUse:
-		e.Calls = []call{p.call(outcome{Ended: true, Verdict: allowed, Answers: answersIn(p.Response)})}
+		e.Calls = []call{p.call(outcomeOfResult(p.Response))}
 	case postToolBatch:
 		for _, use := range p.Batch {
 			e.Calls = append(e.Calls, use.call(outcomeOfText(use.Response)))

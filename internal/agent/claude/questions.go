@@ -75,22 +75,6 @@ type spelling struct {
 	Notes string `json:"notes,omitempty"`
 }
 
-// answersIn returns the answers in a result of the question tool, by question, or nil for any other result.
-func answersIn(result json.RawMessage) map[string]spelling {
-	var found struct {
-		Answers     map[string]string
-		Annotations map[string]annotation
-	}
-	if json.Unmarshal(result, &found) != nil || found.Answers == nil {
-		return nil
-	}
-	answers := map[string]spelling{}
-	for text, answer := range found.Answers {
-		answers[text] = spelling{answer, found.Annotations[text].Notes}
-	}
-	return answers
-}
-
 // spell writes a question's answer as Claude Code's own dialog would.
 func spell(q question.Question) spelling {
 	a := q.Answer

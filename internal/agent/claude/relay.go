@@ -131,7 +131,8 @@ func claudeVersion() string {
 	return strings.ReplaceAll(version, "-", ".")
 }
 
-// whenClosed calls then once nobody reads from fd.
+// whenClosed calls then once nobody reads from fd. macOS does not report
+// that; there the end of Claude Code's process serves alone.
 func whenClosed(fd int32, then func()) {
 	fds := []unix.PollFd{{Fd: fd}}
 	for {

@@ -93,6 +93,9 @@ func (s *Source) restore() error {
 	for _, records := range held {
 		var m memo
 		_ = json.Unmarshal(records[0].Memo, &m) // an empty memo names processes that are gone, which ends the ask
+		if records[0].State == question.Unconfirmed && s.sessions[m.Session.sessionKey] == nil {
+			continue // its session has said all that it will
+		}
 		r := s.newRequest(m)
 		r.ask = records[0].Ask
 		s.spawn(func() { r.follow(s.ctx) })

@@ -112,20 +112,16 @@ func (known outcomes) note(r record) {
 }
 
 func (r record) outcome(result block) outcome {
-	o := outcome{
-		Ended: true, Verdict: verdictOf(r.PermissionDecision.Decision), Decider: r.PermissionDecision.Source,
-		Reason: r.UserFeedback, Answers: answersIn(r.ToolUseResult),
-	}
+	decided := outcome{Ended: true, Verdict: verdictOf(r.PermissionDecision.Decision), Decider: r.PermissionDecision.Source, Reason: r.UserFeedback}
 	switch {
-	case o.Verdict != "":
-	case r.ToolDenialBeforeRun:
-		o.Verdict = dismissed
-	case result.IsError:
-		o = outcomeOfText(result.Content)
-	default:
-		o.Verdict = allowed
+	case !result.IsError:
+		return outcomeOfResult(r.ToolUseResult).or(decided)
+	case decided.Verdict == "" && r.ToolDenialBeforeRun:
+		return outcome{Ended: true, Verdict: dismissed}
+	case decided.Verdict == "":
+		return outcomeOfText(result.Content)
 	}
-	return o
+	return decided
 }
 
 func verdictOf(decision string) verdict {
