@@ -27,6 +27,9 @@ type Info struct {
 	ID      ID
 	Parent  int
 	Started time.Time // by the present setting of the clock, to about 10 ms
+
+	Terminal   uint64 // the device number of its controlling terminal
+	Foreground bool   // it is not stopped, and what is typed there goes to its group
 }
 
 // Find describes the process that has pid now. It returns ErrGone if there is

@@ -9,8 +9,11 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// zombie is SZOMB of <sys/proc.h>.
-const zombie = 5
+// The values of p_stat, from <sys/proc.h>.
+const (
+	stopped = 4
+	zombie  = 5
+)
 
 func find(pid int) (Info, error) {
 	procs, err := unix.SysctlKinfoProcSlice("kern.proc.pid", pid)
@@ -22,9 +25,11 @@ func find(pid int) (Info, error) {
 	}
 	started := time.Unix(procs[0].Proc.P_starttime.Unix())
 	return Info{
-		ID:      ID{PID: pid, Birth: strconv.FormatInt(started.UnixMicro(), 10)},
-		Parent:  int(procs[0].Eproc.Ppid),
-		Started: started,
+		ID:         ID{PID: pid, Birth: strconv.FormatInt(started.UnixMicro(), 10)},
+		Parent:     int(procs[0].Eproc.Ppid),
+		Started:    started,
+		Terminal:   uint64(procs[0].Eproc.Tdev),
+		Foreground: procs[0].Eproc.Pgid == procs[0].Eproc.Tpgid && procs[0].Proc.P_stat != stopped,
 	}, nil
 }
 

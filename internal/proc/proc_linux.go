@@ -18,9 +18,12 @@ const tick = time.Second / 100
 
 // Positions in /proc/PID/stat, counted from the field after the command name.
 const (
-	statState   = 0
-	statParent  = 1
-	statStarted = 19
+	statState    = 0
+	statParent   = 1
+	statGroup    = 2
+	statTerminal = 4
+	statReader   = 5 // the terminal's foreground group
+	statStarted  = 19
 )
 
 func find(pid int) (Info, error) {
@@ -41,15 +44,18 @@ func find(pid int) (Info, error) {
 	}
 	parent, parentErr := strconv.Atoi(fields[statParent])
 	ticks, ticksErr := strconv.ParseInt(fields[statStarted], 10, 64)
+	terminal, terminalErr := strconv.ParseInt(fields[statTerminal], 10, 64)
 	boot, bootErr := os.ReadFile("/proc/sys/kernel/random/boot_id")
 	var uptime unix.Timespec
-	if err := errors.Join(parentErr, ticksErr, bootErr, unix.ClockGettime(unix.CLOCK_BOOTTIME, &uptime)); err != nil {
+	if err := errors.Join(parentErr, ticksErr, terminalErr, bootErr, unix.ClockGettime(unix.CLOCK_BOOTTIME, &uptime)); err != nil {
 		return Info{}, err
 	}
 	return Info{
-		ID:      ID{PID: pid, Birth: fields[statStarted] + "@" + string(bytes.TrimSpace(boot))},
-		Parent:  parent,
-		Started: time.Now().Round(0).Add(time.Duration(ticks)*tick - time.Duration(uptime.Nano())),
+		ID:         ID{PID: pid, Birth: fields[statStarted] + "@" + string(bytes.TrimSpace(boot))},
+		Parent:     parent,
+		Started:    time.Now().Round(0).Add(time.Duration(ticks)*tick - time.Duration(uptime.Nano())),
+		Terminal:   uint64(uint32(terminal)),
+		Foreground: fields[statGroup] == fields[statReader] && !strings.EqualFold(fields[statState], "T"),
 	}, nil
 }
 
