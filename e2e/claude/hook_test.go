@@ -6,6 +6,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"runtime"
 	"strings"
 	"syscall"
 	"testing"
@@ -177,6 +178,9 @@ func TestTerminatedHookWithdraws(t *testing.T) {
 }
 
 func TestClosedStdoutWithdraws(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux reports a closed stdout")
+	}
 	m := served(t)
 	r, w, err := os.Pipe()
 	if err != nil {

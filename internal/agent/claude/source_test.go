@@ -5,13 +5,12 @@ import (
 	"encoding/json"
 	"log/slog"
 	"os"
-	"path/filepath"
 	"testing"
 	"time"
 
 	"github.com/beckon/beckon/internal/inbox"
+	"github.com/beckon/beckon/internal/inbox/inboxtest"
 	"github.com/beckon/beckon/internal/proc"
-	"github.com/beckon/beckon/internal/store"
 	"github.com/beckon/beckon/question"
 )
 
@@ -27,19 +26,16 @@ func must[T any](value T, err error) func(*testing.T) T {
 
 // runSource runs a Source on a new inbox until the test ends.
 func runSource(t *testing.T) (*Source, *inbox.Inbox) {
-	db := must(store.Open(t.Context(), filepath.Join(t.TempDir(), "beckon.db")))(t)
-	log := slog.New(slog.DiscardHandler)
-	in := must(inbox.Open(t.Context(), inbox.Options{Store: db, History: time.Hour, Log: log}))(t)
-	source := New(Options{Inbox: in, Store: db, Log: log})
+	in := inboxtest.New(t)
+	source := New(Options{Inbox: in.Inbox, Store: in.DB, Log: slog.New(slog.DiscardHandler)})
 	done := make(chan error)
 	go func() { done <- source.Run(t.Context()) }()
 	t.Cleanup(func() {
 		if err := <-done; err != nil {
 			t.Error(err)
 		}
-		db.Close()
 	})
-	return source, in
+	return source, in.Inbox
 }
 
 // An answer that leaves no trace must turn unconfirmed, but a command may run for hours.

@@ -1,0 +1,167 @@
+//go:build agents
+
+package claude_test
+
+import (
+	"fmt"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/beckon/beckon/e2e/internal/model"
+	"github.com/beckon/beckon/e2e/internal/rig"
+	"github.com/beckon/beckon/internal/proc"
+	"github.com/beckon/beckon/question"
+)
+
+// freezeHooks stops the waiting hook, so that the keyboard wins a race, and returns how to let it go on.
+func (d *desk) freezeHooks() (resume func()) {
+	d.T.Helper()
+	var frozen []proc.ID
+	for _, pid := range d.hooks() {
+		if info, err := proc.Find(pid); err == nil && syscall.Kill(pid, syscall.SIGSTOP) == nil {
+			frozen = append(frozen, info.ID)
+		}
+	}
+	if len(frozen) == 0 {
+		d.T.Fatal("no hook is waiting")
+	}
+	resume = func() {
+		for _, id := range frozen {
+			if !id.Gone() {
+				_ = syscall.Kill(id.PID, syscall.SIGCONT)
+			}
+		}
+	}
+	d.T.Cleanup(resume)
+	return resume
+}
+
+func TestCrashes(t *testing.T) {
+	d := newDesk(t).open("default")
+	awaitSessions(d.Machine, 1)
+	if status := d.Run("status"); !strings.Contains(status, "claude 2.1.358") {
+		t.Errorf("status does not name the release:\n%s", status)
+	}
+
+	d.step("the old card works after Beckon is killed", func() {
+		q := d.raise(ask(oneQuestion))
+		d.Daemon.Kill()
+		d.Serve()
+		d.Run("answer", q.ID, "SQLite")
+		d.wantResult(`="SQLite"`)
+		d.AwaitState(q.ID, question.Delivered)
+	})
+	d.step("the keyboard answers while Beckon is down", func() {
+		q := d.raise(ask(oneQuestion))
+		d.Daemon.Kill()
+		d.accept("❯ 1. Postgres")
+		d.wantResult(`="Postgres"`)
+		d.Serve()
+		wantAnswer(t, d.AwaitState(q.ID, question.Elsewhere), question.Answer{Options: []int{0}, Selected: []string{"Postgres"}, By: "terminal"})
+		d.awaitNoHook()
+	})
+	d.step("an allowed command ends while Beckon is down, and the next prompt works without it", func() {
+		q := d.raise(slow("a"), bash("touch b"))
+		d.Run("answer", q.ID, "Allow")
+		d.awaitFile("a")
+		d.Daemon.Kill()
+		d.WriteFile(d.path("a.done"), "")
+		d.wantResult()
+		d.pane.Await("Do you want to proceed?")
+		d.awaitNoHook()
+		d.accept("Do you want to proceed?")
+		d.wantResult()
+		if screen := d.pane.Screen(); strings.Contains(screen, "hook error") {
+			t.Errorf("Claude Code complains:\n%s", screen)
+		}
+		d.Serve()
+		d.AwaitState(q.ID, question.Delivered)
+	})
+	d.step("Escape while Beckon is down", func() {
+		q := d.raise(bash("touch c"))
+		d.Stop()
+		d.press("Escape", "Do you want to proceed?")
+		d.Serve()
+		d.AwaitState(q.ID, question.Withdrawn)
+	})
+	d.step("Claude Code is killed", func() {
+		q := d.raise(bash("touch c"))
+		hooks := d.hooks()
+		if err := syscall.Kill(d.pane.PID, syscall.SIGKILL); err != nil {
+			t.Fatal(err)
+		}
+		d.AwaitState(q.ID, question.Withdrawn)
+		awaitSessions(d.Machine, 0)
+		rig.Eventually(t, func() error {
+			for _, pid := range hooks {
+				if _, err := proc.Find(pid); err == nil {
+					return fmt.Errorf("hook %d has outlived Claude Code", pid)
+				}
+			}
+			return nil
+		})
+	})
+	d.wantCards(5)
+}
+
+func TestSubagents(t *testing.T) {
+	d := newDesk(t).open("default")
+	delegate := func(command string) {
+		d.play(model.Use("Agent", map[string]string{"description": "child", "subagent_type": "general-purpose", "prompt": d.scene(bash(command))}))
+	}
+	finish := func(file string) {
+		d.awaitFile(file)
+		d.pane.AwaitGone("general-purpose  child")
+	}
+
+	d.step("at the desk, the dialog opens and there is no card", func() {
+		delegate("touch a")
+		d.accept("Do you want to proceed?")
+		finish("a")
+		d.wantCards(0)
+	})
+	d.step("away, the card answers", func() {
+		d.Run("away")
+		delegate("touch b")
+		q := d.AwaitOpen(1)[0]
+		if q.OnScreen || q.Header != "Bash · general-purpose subagent" {
+			t.Errorf("the question is %+v", q)
+		}
+		d.Run("answer", q.ID, "Allow")
+		d.AwaitState(q.ID, question.Delivered)
+		finish("b")
+	})
+	d.step("coming back opens the dialog", func() {
+		delegate("touch c")
+		q := d.AwaitOpen(1)[0]
+		d.Run("back")
+		wantNote(t, d.AwaitState(q.ID, question.Withdrawn), "handed_back")
+		d.accept("Do you want to proceed?")
+		d.awaitFile("c")
+	})
+}
+
+func TestPrintMode(t *testing.T) {
+	for name, flags := range map[string][]string{"with a transcript": nil, "without": {"--no-session-persistence"}} {
+		t.Run(name, func(t *testing.T) {
+			d := newDesk(t)
+			prompt := d.scene(bash("touch a"), bash("touch b"))
+			run := rig.Start(t, d.claude.Command(append([]string{"-p", prompt, "--permission-mode", "default"}, flags...)...))
+			first := d.AwaitOpen(1)[0]
+			if first.OnScreen {
+				t.Error("the card claims a terminal")
+			}
+			d.Run("answer", first.ID, "Deny")
+			d.AwaitState(first.ID, question.Delivered)
+			second := d.AwaitOpen(1)[0]
+			d.Run("answer", second.ID, "Allow")
+			d.AwaitState(second.ID, question.Delivered)
+			if result := run.Wait(); result.Status != 0 {
+				t.Errorf("claude -p ended with %+v", result)
+			}
+			d.wantFile("a", false)
+			d.wantFile("b", true)
+		})
+	}
+}
