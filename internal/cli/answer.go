@@ -37,7 +37,7 @@ Read a command, a diff or a plan with "beckon show ID" before you allow it.`,
 				if !isTerminal(os.Stdin) || !isTerminal(os.Stdout) {
 					return usageError("the picker needs a terminal: give an ID and a reply")
 				}
-				return picker{cmd.Context(), c, outputOf(cmd), reply.Queue}.run(args)
+				return runPicker(cmd.Context(), c, outputOf(cmd), reply.Queue, args)
 			}
 			reply.Typed = strings.Join(args[1:], " ")
 			for i := range reply.Options {

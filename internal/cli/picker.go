@@ -4,12 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
-	"strings"
-
-	"charm.land/huh/v2"
 
 	"github.com/beckon/beckon/client"
+	"github.com/beckon/beckon/internal/menu"
 	"github.com/beckon/beckon/internal/plain"
 	"github.com/beckon/beckon/question"
 )
@@ -19,6 +18,7 @@ type picker struct {
 	ctx    context.Context
 	client *client.Client
 	out    output
+	menu   *menu.Terminal
 	queue  bool
 }
 
@@ -29,14 +29,15 @@ const (
 	pickLater
 )
 
-func (p picker) run(args []string) error {
+func runPicker(ctx context.Context, c *client.Client, out output, queue bool, args []string) error {
+	p := picker{ctx, c, out, menu.Open(os.Stdin, out, func(s string) string { return out.paint(cyan, s) }), queue}
 	var err error
 	if len(args) == 1 {
 		err = p.answerOne(readID(args[0]))
 	} else {
 		err = p.answerAll()
 	}
-	if errors.Is(err, huh.ErrUserAborted) {
+	if errors.Is(err, menu.ErrLeft) {
 		return nil
 	}
 	return err
@@ -83,33 +84,35 @@ func (p picker) choose(open []question.Question) (question.Question, error) {
 	if len(open) == 1 {
 		return open[0], nil
 	}
-	entries := make([]huh.Option[int], len(open))
-	narrow := output{width: max(p.out.width-6, 20)}
+	entries := make([]menu.Entry, len(open))
 	for i, q := range open {
-		entries[i] = huh.NewOption(narrow.fit(fmt.Sprintf("%3s  %s  %s  %s", age(q.AskedAt), plain.Line(q.Agent.Kind), place(q.Agent), summary(q))), i)
+		entries[i] = menu.Entry{Value: i, Label: fmt.Sprintf("%3s  %s  %s  %s", age(q.AskedAt), plain.Line(q.Agent.Kind), place(q.Agent), summary(q))}
 	}
-	var i int
-	err := p.ask(huh.NewSelect[int]().Title(fmt.Sprintf("%d open questions", len(open))).Options(entries...).Value(&i))
+	i, err := p.menu.Choose(p.ctx, p.out.paint(bold, fmt.Sprintf("%d open questions", len(open))), entries)
 	return open[i], err
 }
 
 func (p picker) answer(q question.Question) error {
 	p.out.question(q)
+	// The list below cuts what does not fit a line, such as the exact rule of a wider permission.
+	if slices.ContainsFunc(q.Options, func(o question.Option) bool { return o.Description != "" || len(o.Label) > p.out.width/2 }) {
+		p.out.options(q)
+	}
 	p.out.linef("")
 	if len(q.Can) == 0 {
 		p.out.receipt(q)
 		return question.Refuse(question.Closed, "question %s cannot be answered here", q.ID)
 	}
 	picks, err := p.pick(q)
-	if err != nil || slices.Contains(picks, pickLater) {
+	if err != nil || picks[0] == pickLater {
 		return err
 	}
-	reply := question.Reply{Skip: slices.Contains(picks, pickSkip), Queue: p.queue && q.Accepts(question.CanQueue)}
+	reply := question.Reply{Skip: picks[0] == pickSkip, Queue: p.queue && q.Accepts(question.CanQueue)}
 	switch {
 	case slices.Contains(picks, pickText):
-		err = p.ask(huh.NewText().Title("Your answer").Lines(3).ExternalEditor(false).Value(&reply.Text).Validate(notBlank))
+		reply.Text, err = p.menu.Write(p.ctx, "Your answer")
 	case q.Kind.Grants() && picks[0] == question.Deny:
-		err = p.ask(huh.NewInput().Title("Tell the agent why (optional)").Value(&reply.Text))
+		reply.Text, err = p.menu.Write(p.ctx, "Tell the agent why (optional)")
 	}
 	if err != nil {
 		return err
@@ -119,51 +122,22 @@ func (p picker) answer(q question.Question) error {
 }
 
 func (p picker) pick(q question.Question) ([]int, error) {
-	var entries []huh.Option[int]
+	var entries []menu.Entry
 	for i, option := range q.Options {
-		if q.Incomplete && i != question.Deny {
-			continue
+		if !q.Incomplete || i == question.Deny {
+			entries = append(entries, menu.Entry{Label: plain.Line(option.Label), Value: i})
 		}
-		label := plain.Line(option.Label)
-		if option.Description != "" {
-			label += " — " + plain.Line(option.Description)
-		}
-		entries = append(entries, huh.NewOption(label, i))
 	}
-	later := huh.NewOption("Leave it for later", pickLater)
+	later := menu.Entry{Label: "Leave it for later", Value: pickLater, Alone: true}
 	if q.Kind.Grants() {
 		// An Enter meant for the step before must not allow anything.
-		entries = append([]huh.Option[int]{later}, entries...)
+		entries = append([]menu.Entry{later}, entries...)
 	} else {
-		entries = append(entries, huh.NewOption("Write an answer…", pickText), huh.NewOption("Skip it", pickSkip), later)
+		entries = append(entries, menu.Entry{Label: "Write an answer…", Value: pickText}, menu.Entry{Label: "Skip it", Value: pickSkip, Alone: true}, later)
 	}
 	if q.MultiSelect {
-		var picks []int
-		err := p.ask(huh.NewMultiSelect[int]().Title("Choose one or more").Options(entries...).Value(&picks).Validate(checkPicks))
-		return picks, err
+		return p.menu.ChooseSeveral(p.ctx, "Choose one or more", entries)
 	}
-	pick := entries[0].Value
-	err := p.ask(huh.NewSelect[int]().Title("Choose").Options(entries...).Value(&pick))
+	pick, err := p.menu.Choose(p.ctx, "Choose", entries)
 	return []int{pick}, err
-}
-
-func (p picker) ask(field huh.Field) error {
-	return huh.NewForm(huh.NewGroup(field)).RunWithContext(p.ctx)
-}
-
-func checkPicks(picks []int) error {
-	switch {
-	case len(picks) == 0:
-		return errors.New("tick at least one, with space")
-	case len(picks) > 1 && (slices.Contains(picks, pickSkip) || slices.Contains(picks, pickLater)):
-		return errors.New("skipping or leaving it goes with no other choice")
-	}
-	return nil
-}
-
-func notBlank(text string) error {
-	if strings.TrimSpace(text) == "" {
-		return errors.New("write something, or press ctrl+c to leave")
-	}
-	return nil
 }

@@ -32,6 +32,9 @@ func showCommand() *cobra.Command {
 			out := outputOf(cmd)
 			out.question(q)
 			out.options(q)
+			if q.MultiSelect && q.State == question.Open {
+				out.linef("  %s", out.paint(faint, "Choose one or more."))
+			}
 			out.linef("")
 			out.receipt(q)
 			out.history(q)
@@ -105,9 +108,6 @@ func (o output) options(q question.Question) {
 		}
 		o.linef("%s %d. %s", mark, i+1, plain.Line(option.Label))
 		o.block(faint, "     ", option.Description)
-	}
-	if q.MultiSelect && q.State == question.Open {
-		o.linef("  %s", o.paint(faint, "Choose one or more."))
 	}
 }
 

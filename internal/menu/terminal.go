@@ -1,0 +1,106 @@
+// Package menu asks a person at a terminal to choose from a list, or to write
+// a line. It draws below what is already on the screen, and leaves no trace.
+//
+// A terminal UI framework would add a tenth to the binary, and time to every
+// start of a hook, for these two prompts.
+package menu
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+	"golang.org/x/term"
+)
+
+// ErrLeft is returned when the person presses Escape or Ctrl-C.
+var ErrLeft = errors.New("left the menu")
+
+// Terminal is a person's keyboard and screen.
+type Terminal struct {
+	in     *os.File
+	out    io.Writer
+	accent func(string) string
+	input  chan string
+	rows   int // drawn by the last frame
+}
+
+// Open starts reading the keyboard, for the rest of the process's life. The
+// accent marks what is in focus.
+func Open(in *os.File, out io.Writer, accent func(string) string) *Terminal {
+	t := &Terminal{in: in, out: out, accent: accent, input: make(chan string)}
+	go func() {
+		defer close(t.input)
+		buf := make([]byte, 4096)
+		for {
+			n, err := in.Read(buf)
+			if err != nil {
+				return
+			}
+			t.input <- string(buf[:n])
+		}
+	}()
+	return t
+}
+
+// key is a key's sequence, or a piece of text that was pasted.
+type key struct {
+	text   string
+	pasted bool
+}
+
+// prompt is one question on the screen.
+type prompt interface {
+	frame(width, height int) []string
+	press(key) (done bool)
+}
+
+func (t *Terminal) run(ctx context.Context, p prompt) error {
+	cooked, err := term.MakeRaw(int(t.in.Fd()))
+	if err != nil {
+		return err
+	}
+	fmt.Fprint(t.out, ansi.SetModeBracketedPaste, ansi.HideCursor)
+	defer func() {
+		t.draw(nil)
+		fmt.Fprint(t.out, ansi.ResetModeBracketedPaste, ansi.ShowCursor)
+		_ = term.Restore(int(t.in.Fd()), cooked) // it fails only if the terminal is gone
+	}()
+	for pasting := false; ; {
+		width, height, _ := term.GetSize(int(t.in.Fd()))
+		t.draw(p.frame(max(width, 20)-1, max(height, 6)))
+		var input string
+		select {
+		case input = <-t.input:
+		case <-ctx.Done():
+		}
+		if input == "" {
+			return ErrLeft
+		}
+		for input != "" {
+			sequence, _, n, _ := ansi.DecodeSequence(input, ansi.NormalState, nil)
+			input = input[max(n, 1):]
+			switch {
+			case sequence == ansi.BracketedPasteStart || sequence == ansi.BracketedPasteEnd:
+				pasting = sequence == ansi.BracketedPasteStart
+			case !pasting && (sequence == "\x1b" || sequence == "\x03"):
+				return ErrLeft
+			case p.press(key{sequence, pasting}):
+				return nil // what was typed ahead is not for the next prompt
+			}
+		}
+	}
+}
+
+func (t *Terminal) draw(frame []string) {
+	back := "\r"
+	if t.rows > 1 {
+		back += ansi.CursorUp(t.rows - 1)
+	}
+	fmt.Fprint(t.out, back, ansi.EraseScreenBelow, strings.Join(frame, "\r\n"))
+	t.rows = len(frame)
+}
