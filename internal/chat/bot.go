@@ -131,10 +131,15 @@ func (b *Bot) nameOf(chat, user string) (to string, known bool) {
 func (b *Bot) learnName(ctx context.Context, chat, to string) error {
 	b.mu.Lock()
 	known := b.names[chat] == to
-	b.names[chat] = to
 	b.mu.Unlock()
 	if known {
 		return nil
 	}
-	return b.store.SetSetting(ctx, b.setting("name", chat), to)
+	if err := b.store.SetSetting(ctx, b.setting("name", chat), to); err != nil {
+		return err
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.names[chat] = to
+	return nil
 }

@@ -129,7 +129,7 @@ func (b *Bot) onlyCard(ctx context.Context, m Message) (only *Card, why Text, er
 		case !awaits(r.Question):
 			theirs := by == b.person(m.User) && closed.Before(m.At.Add(clockSlack))
 			doubt = doubt || closed.After(since) && !theirs
-		case only != nil && only.Question != r.ID || r.Kind != question.KindQuestion:
+		case only != nil && only.Question != r.ID || r.Kind != question.KindQuestion || card.Bare:
 			return nil, whyQuote, nil
 		case only == nil || later(card, *only, m.At):
 			only = &card

@@ -34,7 +34,7 @@ func (b *Bot) notify(n notice) {
 		}
 		m := Outgoing{To: n.to, ReplyTo: n.replyTo, Key: digest(b.traits.Name, n.to, n.job, identity, n.replyTo, plainly), View: *view}
 		return func(ctx context.Context) error {
-			_, err := b.platform.Send(ctx, m)
+			_, err := b.post(ctx, m)
 			switch class := failureOf(err).Class; {
 			case err == nil && n.sent != nil:
 				b.persist(ctx, n.sent)

@@ -11,8 +11,6 @@ import (
 )
 
 const (
-	// callTimeout ends a call to which nothing comes back.
-	callTimeout = 20 * time.Second
 	// lastCall lets a send that is under way at shutdown learn its message's id.
 	lastCall = 2 * time.Second
 	// stubbornTries is how often a job may hold up those behind it.
@@ -170,7 +168,7 @@ func (o *outbox) attempt(ctx context.Context, id laneID, j job) (called bool, er
 			return false, err
 		}
 	}
-	callCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), callTimeout)
+	callCtx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(lastCall, cancel) })()
 	return true, call(callCtx)

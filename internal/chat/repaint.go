@@ -39,7 +39,9 @@ func (b *Bot) planRepaint(ctx context.Context, ref Ref, flashed string) (func(co
 		}
 	}
 	return func(ctx context.Context) error {
-		err := b.platform.Repaint(ctx, ref, view)
+		timed, cancel := context.WithTimeout(ctx, callTimeout)
+		defer cancel()
+		err := b.platform.Repaint(timed, ref, view)
 		switch class := failureOf(err).Class; {
 		case err == nil:
 			return b.notePainted(ctx, ref, r.Question, painted, whole)

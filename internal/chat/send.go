@@ -14,6 +14,15 @@ import (
 // that cannot tell a second attempt from a new message.
 const maxTwins = 3
 
+// callTimeout ends a call to which nothing comes back.
+const callTimeout = 20 * time.Second
+
+func (b *Bot) post(ctx context.Context, m Outgoing) (Sent, error) {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	return b.platform.Send(ctx, m)
+}
+
 // cardJob sorts by age, so that cards which were set aside keep their order.
 func cardJob(it item) string { return fmt.Sprintf("card %020d", it.seq) }
 
@@ -74,7 +83,7 @@ func (s *cardSend) plan(ctx context.Context) (func(context.Context) error, error
 
 func (s *cardSend) send(ctx context.Context, card Card, view View) error {
 	defer s.beginSending(s.to)()
-	sent, err := s.platform.Send(ctx, Outgoing{To: s.to, Key: s.key, View: view})
+	sent, err := s.post(ctx, Outgoing{To: s.to, Key: s.key, View: view})
 	if err != nil {
 		return s.failed(ctx, card, err)
 	}

@@ -1,0 +1,182 @@
+package chat_test
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/beckon/beckon/internal/chat"
+)
+
+// fake is a platform in memory. A person "ann" has the direct chat "dm-ann".
+type fake struct {
+	mu       sync.Mutex
+	traits   chat.Traits
+	room     int // the most bytes of text that fit
+	perSec   int // sends to a chat; zero is no limit
+	receiver chat.Receiver
+	listens  int
+	messages []*message
+	attempts []time.Time // of sends
+	clock    time.Time
+
+	// These decide how a call goes. A send that is MaybeSent posts its message.
+	onListen  func() error
+	onSend    func(chat.Outgoing) error
+	onRepaint func(chat.View) error
+	slowReply time.Duration // between posting a message and saying so
+}
+
+type message struct {
+	chat.Sent
+	chat.View
+	key      string
+	replyTo  chat.Ref
+	repaints []time.Time
+}
+
+func newFake(name string) *fake {
+	return &fake{traits: chat.Traits{Name: name, CommandPrefix: "/", Forms: true}, room: 4000}
+}
+
+func (f *fake) set(change func()) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	change()
+}
+
+func (f *fake) Traits() chat.Traits { return f.traits }
+
+func (f *fake) Fits(v chat.View) bool { return len(text(v)) <= f.room }
+
+func (f *fake) Rates(call chat.Call, to string) []chat.Rate {
+	if call != chat.SendCall || f.perSec == 0 {
+		return nil
+	}
+	return []chat.Rate{{Bucket: to, Calls: f.perSec, Per: time.Second}}
+}
+
+func (f *fake) Listen(ctx context.Context, r chat.Receiver) (err error) {
+	f.set(func() {
+		if f.receiver, f.listens = r, f.listens+1; f.onListen != nil {
+			err = f.onListen()
+		}
+	})
+	if err != nil {
+		return err
+	}
+	r.Connected()
+	<-ctx.Done()
+	return ctx.Err()
+}
+
+func chatOf(to string) string {
+	if strings.HasPrefix(to, "group") {
+		return to
+	}
+	return "dm-" + to
+}
+
+// stamp returns a time that rises, as a platform's must. The caller holds mu.
+func (f *fake) stamp() time.Time {
+	if f.clock = f.clock.Add(1); time.Now().After(f.clock) {
+		f.clock = time.Now().Round(0)
+	}
+	return f.clock
+}
+
+func (f *fake) Send(_ context.Context, m chat.Outgoing) (sent chat.Sent, err error) {
+	var delay time.Duration
+	f.set(func() {
+		if f.attempts, delay = append(f.attempts, time.Now()), f.slowReply; f.onSend != nil {
+			err = f.onSend(m)
+		}
+		if failure, ok := err.(*chat.Failure); ok && failure.Class != chat.MaybeSent { //nolint:errorlint // it is our own
+			return
+		}
+		if f.traits.Idempotent {
+			if i := slices.IndexFunc(f.messages, func(old *message) bool { return old.key == m.Key }); i >= 0 {
+				sent = f.messages[i].Sent
+				return
+			}
+		}
+		sent = chat.Sent{Ref: chat.Ref{Chat: chatOf(m.To), ID: fmt.Sprint(len(f.messages))}, At: f.stamp()}
+		f.messages = append(f.messages, &message{Sent: sent, View: m.View, key: m.Key, replyTo: m.ReplyTo})
+	})
+	time.Sleep(delay)
+	return sent, err
+}
+
+func (f *fake) Repaint(_ context.Context, ref chat.Ref, v chat.View) (err error) {
+	f.set(func() {
+		if f.onRepaint != nil {
+			err = f.onRepaint(v)
+		}
+		if i := slices.IndexFunc(f.messages, func(m *message) bool { return m.Ref == ref }); err == nil {
+			f.messages[i].View, f.messages[i].repaints = v, append(f.messages[i].repaints, time.Now())
+		}
+	})
+	return err
+}
+
+// failSends makes the next sends fail, one for each error.
+func (f *fake) failSends(errs ...error) {
+	f.set(func() {
+		f.onSend = func(chat.Outgoing) (err error) {
+			if len(errs) > 0 {
+				err, errs = errs[0], errs[1:]
+			}
+			return err
+		}
+	})
+}
+
+func (f *fake) all(texts ...string) (found []message) {
+	f.set(func() {
+		for _, m := range f.messages {
+			if m.says(texts...) {
+				found = append(found, *m)
+			}
+		}
+	})
+	return found
+}
+
+func (m message) says(texts ...string) bool {
+	return !slices.ContainsFunc(texts, func(s string) bool { return !strings.Contains(text(m.View), s) })
+}
+
+func (m message) String() string { return fmt.Sprintf("%v %.400q\n", m.Ref, text(m.View)) }
+
+func controls(v chat.View) (buttons []chat.Button) {
+	for _, c := range v.Choices {
+		buttons = append(buttons, c.Button)
+	}
+	if v.Submit != nil {
+		buttons = append(buttons, *v.Submit)
+	}
+	return append(buttons, v.Buttons...)
+}
+
+// text is all that a reader of English sees.
+func text(v chat.View) string {
+	lines := []string{v.Title.En}
+	for _, b := range v.Blocks {
+		lines = append(lines, b.Text.En)
+	}
+	for _, b := range controls(v) {
+		lines = append(lines, "["+b.Label.En+"]")
+	}
+	for _, c := range v.Choices {
+		if lines = append(lines, c.Description.En); c.Ticked {
+			lines = append(lines, "ticked "+c.Label.En)
+		}
+	}
+	if v.Link != nil {
+		lines = append(lines, v.Link.URL)
+	}
+	return strings.Join(append(lines, v.Footer.En), "\n")
+}
