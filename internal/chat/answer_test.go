@@ -52,6 +52,10 @@ func TestADenialTakesAReasonAndTextAloneSettlesNothing(t *testing.T) {
 		w.click(chat.Click{User: "ann", Card: card.Ref, Action: card.Submit.Action, Options: []int{question.Allow}, Text: "keep the cache"})
 		w.wantAnswer(second, "Deny|keep the cache")
 
+		third := w.approve("make test")
+		w.reply("ann", w.want(1, "make test"), "允许 ")
+		w.wantAnswer(third, "Allow")
+
 		plain := w.ask("Which colour?", "Red", "Blue")
 		w.reply("ann", w.want(1, "Which colour?"), "/deny")
 		w.wantAnswer(plain, "")
@@ -173,6 +177,10 @@ func TestAGroupsTalkIsNotAnAnswer(t *testing.T) {
 		m.Ref.ID, m.Quotes, m.Mention, m.Text = "third", "", true, "teal"
 		w.deliver(m)
 		w.wantAnswer(id, "teal")
+
+		m.Ref, m.Mention, m.Text = chat.Ref{Chat: "group-new", ID: "fourth"}, false, "/status"
+		w.deliver(m)
+		w.want(1, "name group-new as a chat")
 	})
 }
 

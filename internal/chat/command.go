@@ -80,6 +80,9 @@ func (b *Bot) presence() Text {
 func (b *Bot) status(to string) Text {
 	running := Text{"Beckon is running on %s.", "Beckon 正在 %s 上运行。"}.f(line(b.machine, 60))
 	text := join("\n", running, Text{"%s.", "%s。"}.f(waiting(len(b.agenda.list(to, true)))), b.presence())
+	if !b.policy.chats[to] {
+		text = join("\n", text, Text{"No questions come here. To change that, name %s as a chat in config.toml.", "问题不会发到这里。如需发送，请在 config.toml 中把 %s 设为聊天。"}.f(line(to, 60)))
+	}
 	if link := b.Health().Links[0]; !link.OK {
 		text = join("\n", text, line(link.Detail, 300))
 	}

@@ -28,8 +28,8 @@ type allowance struct{ context, prose, options int }
 // texts, and options last. None of the platforms takes the first one's prose.
 var allowances = [...]allowance{
 	{1300, 40000, 100}, {300, 40000, 100}, {0, 40000, 100},
-	{0, 8000, 100}, {0, 3000, 100}, {0, 1500, 100}, {0, 700, 100}, {0, 300, 100},
-	{0, 300, 50}, {0, 200, 25}, {0, 100, 10}, {0, 40, 3},
+	{0, 8000, 100}, {0, 3000, 100}, {0, 1500, 100}, {0, 700, 100}, {0, 300, 100}, {0, 190, 100},
+	{0, 190, 50}, {0, 190, 25}, {0, 100, 10}, {0, 40, 3},
 }
 
 // draw returns the fullest view that fits, and whether it shows all that an Allow rests on.

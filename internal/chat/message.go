@@ -97,6 +97,11 @@ func (b *Bot) answerTyped(ctx context.Context, m Message, card Card, reply quest
 		b.say(m, whyNoDeny)
 		return nil
 	}
+	for _, i := range []int{question.Allow, question.Deny} { // the inbox knows these labels only in English
+		if r.Kind.Grants() && strings.TrimSpace(reply.Typed) == optionLabel(r.Question, i, nil).Zh {
+			reply.Options, reply.Typed = []int{i}, ""
+		}
+	}
 	reply.Queue, reply.By, reply.Key = card.Queue, b.person(m.User), replyKey(m)
 	outcome, _, err := b.answer(ctx, card, r.Question, reply)
 	if outcome.Refused && err == nil {
