@@ -51,7 +51,7 @@ func (b *Bot) notify(n notice) {
 			return err
 		}, nil
 	}
-	b.outbox.add(SendCall, n.to, job{key: n.job, plan: plan})
+	b.outbox.add(SendCall, n.to, job{key: n.job, keep: n.twins > 1, plan: plan})
 }
 
 func sentence(text Text) View {

@@ -198,8 +198,20 @@ func (o *outbox) conclude(id laneID, j job, called bool, err error) (again bool)
 			o.parked[id] = map[string]job{}
 		}
 		o.parked[id][j.key] = j
+		if after := failureOf(err).After; after > 0 {
+			time.AfterFunc(after, func() { o.revive(id, j.key) })
+		}
 	}
 	return false
+}
+
+func (o *outbox) revive(id laneID, key string) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if j, parked := o.parked[id][key]; parked {
+		delete(o.parked[id], key)
+		o.push(id, j)
+	}
 }
 
 func (o *outbox) unpark(id laneID) {

@@ -155,8 +155,10 @@ func TestWithoutAKeyBothTwinsWorkAndAreSettled(t *testing.T) {
 func TestDoubtCannotFloodAChat(t *testing.T) {
 	inWorld(t, "[notify]\nremind = []"+annsChat, func(w *world) {
 		w.ask("Which colour?")
-		w.wait(time.Hour)
+		w.wait(time.Minute)
 		w.want(3, "Which colour?")
+		w.wait(time.Hour)
+		w.want(6, "Which colour?")
 		w.wantHealth(false, "timed out")
 	}, func(f *fake) { f.onSend = func(chat.Outgoing) error { return errMaybeSent } })
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/beckon/beckon/question"
 )
 
-// maxTwins bounds the copies of a message that doubt can cause, on a platform
-// that cannot tell a second attempt from a new message.
+// maxTwins bounds the copies of a message that doubt can quickly cause, on a
+// platform that cannot tell a second attempt from a new message.
 const maxTwins = 3
 
 // callTimeout ends a call to which nothing comes back.
@@ -111,13 +111,13 @@ func (s *cardSend) failed(ctx context.Context, card Card, err error) error {
 	return s.limitTwins(&s.doubts, maxTwins, err)
 }
 
-// limitTwins counts a send that may have posted its message. It gives up at the
-// limit, unless trying again does no harm.
+// limitTwins counts a send that may have posted its message. From the limit on it
+// sets the message aside for ever longer, unless trying again does no harm.
 func (b *Bot) limitTwins(doubts *int, limit int, err error) error {
 	if *doubts++; *doubts < limit || b.traits.Idempotent {
 		return err
 	}
-	return &Failure{Class: Permanent, Err: err}
+	return &Failure{Class: Permanent, After: lastRetry << min(2*(*doubts-limit), 10), Err: err}
 }
 
 // beginSending notes that a card is on its way, until the function that it returns is called.

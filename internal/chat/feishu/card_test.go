@@ -35,7 +35,7 @@ func countTags(value any) (n int) {
 	return n
 }
 
-func TestTheLargestCardsFitAndKeepEveryOption(t *testing.T) {
+func TestTheLargestCardsFitAndKeepTheirOptions(t *testing.T) {
 	samples := chattest.Largest()
 	for _, s := range chattest.Samples() {
 		if s.Name == "choice-open" || s.Name == "multiple" { // the most rows, each at its dearest
@@ -62,6 +62,8 @@ func TestTheLargestCardsFitAndKeepEveryOption(t *testing.T) {
 			want = 0
 		} else if s.Kind.Grants() {
 			want = 1 // Deny
+		} else if strings.HasPrefix(s.Name, "hidden") {
+			want = 50 // each character is spelled out in six; the rest are chosen by a reply
 		}
 		if len(view.Choices) != want || view.Footer.En == "" || strings.Contains(content, "callback") != (want > 0) {
 			t.Errorf("%s offers %d options, want %d: %.300s", s.Name, len(view.Choices), want, content)

@@ -23,6 +23,7 @@ func TestReadingAMessage(t *testing.T) {
 		{"text", `{"text":"@_user_1 ask @_user_10 first"}`, "ask @Ann first", []mention{bot, ann}},
 		{"text", `{"text":"SQLite @_user_1"}`, "SQLite", []mention{bot}},
 		{"text", `{"text":"[a.com/x](http://a.com/x) and [the docs](https://a.com) and f[i](x)"}`, "a.com/x and [the docs](https://a.com) and f[i](x)", nil},
+		{"text", `{"text":"([https://w.org/Go_(game)](https://w.org/Go_(game)))，f[i](i)"}`, "(https://w.org/Go_(game))，f[i](i)", nil},
 		{"text", ``, "", nil},
 		{"post", `{"title":"Plan","content":[[{"tag":"text","text":"see "},{"tag":"a","text":"it","href":"https://a.com"}],[{"tag":"img"},{"tag":"at","user_id":"@_user_10"}]]}`,
 			"Plan\nsee [it](https://a.com)\n@Ann", []mention{ann}},

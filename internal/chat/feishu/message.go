@@ -7,11 +7,9 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/beckon/beckon/internal/chat"
@@ -173,20 +171,33 @@ func (s said) read(bot string) chat.Message {
 	return m
 }
 
-var linkPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\[([^\[\]\s]+)\]\(([^()\s]+)\)`) })
+// schemes are what Feishu puts before a typed address, when it makes it a link to itself.
+var schemes = []string{"", "http://", "https://", "mailto:"}
 
 func readText(content string) string {
 	var body struct{ Text string }
 	_ = json.Unmarshal([]byte(content), &body) // a recalled message has no content
-	// Feishu turns a typed address into a link to itself.
-	return linkPattern().ReplaceAllStringFunc(body.Text, func(link string) string {
-		parts := linkPattern().FindStringSubmatch(link)
-		return linkText(parts[1], parts[2])
-	})
+	var typed strings.Builder
+	for rest := body.Text; ; {
+		before, after, found := strings.Cut(rest, "](")
+		if !found {
+			return typed.String() + rest
+		}
+		piece, open := before+"](", strings.LastIndex(before, "[")
+		label := before[open+1:]
+		for _, scheme := range schemes {
+			if tail, self := strings.CutPrefix(after, scheme+label+")"); self && open >= 0 && strings.Contains(label, ".") {
+				piece, after = before[:open]+label, tail
+				break
+			}
+		}
+		typed.WriteString(piece)
+		rest = after
+	}
 }
 
 func linkText(label, href string) string {
-	if slices.Contains([]string{label, "http://" + label, "https://" + label, "mailto:" + label}, href) || href == "" {
+	if href == "" || slices.ContainsFunc(schemes, func(scheme string) bool { return href == scheme+label }) {
 		return label
 	}
 	return "[" + cmp.Or(label, href) + "](" + href + ")"
