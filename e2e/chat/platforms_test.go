@@ -36,6 +36,7 @@ func TestSlackRefreshesItsConnection(t *testing.T) {
 	server.Refresh()
 	s.Choose(owner, card, "Yes")
 	agent.got(chose("Yes"))
+	s.awaitHealth(`"name":"slack","ok":true`) // its own old connection is no rival
 }
 
 func TestSlackFindsAMissedReplyUnderPagesOfChatter(t *testing.T) {

@@ -105,7 +105,11 @@ func (l *listener) handle(ctx context.Context, event socketmode.Event) error {
 	switch event.Type {
 	case socketmode.EventTypeHello:
 		l.receiver.Connected()
-		if n := event.Request.NumConnections; n > 1 {
+		ours := 1
+		if l.greeted.Swap(true) {
+			ours++ // Slack may still count the one that was lost
+		}
+		if n := event.Request.NumConnections; n > ours {
 			l.receiver.Rival(fmt.Sprintf("the app has %d connections, and Slack gives each click to any one of them", n))
 		}
 		l.tasks.Go(func() error { return l.catchUp(ctx) })

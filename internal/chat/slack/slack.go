@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/slack-go/slack"
@@ -41,6 +42,8 @@ type Platform struct {
 	// last in doubt, and unswept those that wait for it.
 	swept   sync.Map
 	unswept chan string
+	// greeted says that there has been a connection before this one.
+	greeted atomic.Bool
 }
 
 // New returns a platform. It calls nothing yet.

@@ -40,14 +40,15 @@ type Server struct {
 	room *standin.Room
 	http *httptest.Server
 
-	mu       sync.Mutex
-	clock    time.Time // of the last message
-	sockets  []*socket
-	acks     map[string]bool         // by envelope
-	history  []object                // what people have said
-	whispers map[string][]string     // the ephemeral messages that each user has had
-	ticks    map[viewer]map[int]bool // by position among the card's choices
-	revoked  bool
+	mu        sync.Mutex
+	clock     time.Time // of the last message
+	sockets   []*socket
+	lingering *socket                 // refreshed, and still counted in the next hello
+	acks      map[string]bool         // by envelope
+	history   []object                // what people have said
+	whispers  map[string][]string     // the ephemeral messages that each user has had
+	ticks     map[viewer]map[int]bool // by position among the card's choices
+	revoked   bool
 }
 
 // New starts a server that lives as long as the test.

@@ -43,7 +43,12 @@ func (s *Server) link(w http.ResponseWriter, r *http.Request) {
 	k := &socket{conn: conn, closed: make(chan struct{})}
 	s.mu.Lock()
 	s.sockets = append(s.sockets, k)
-	k.send(object{"type": "hello", "num_connections": len(s.sockets), "connection_info": object{"app_id": "A0BECKON"}})
+	count := len(s.sockets)
+	if s.lingering != nil && !slices.Contains(s.sockets, s.lingering) {
+		count++
+	}
+	s.lingering = nil
+	k.send(object{"type": "hello", "num_connections": count, "connection_info": object{"app_id": "A0BECKON"}})
 	s.mu.Unlock()
 	defer s.room.Connect()()
 	go k.ping()
@@ -83,6 +88,7 @@ func (s *Server) Refresh() {
 	s.t.Helper()
 	s.mu.Lock()
 	old := s.sockets[0]
+	s.lingering = old
 	s.mu.Unlock()
 	old.send(object{"type": "disconnect", "reason": "refresh_requested"})
 	s.room.Await("a new connection", func() bool {
