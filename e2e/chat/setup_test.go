@@ -78,6 +78,7 @@ func TestSetUpLearnsTheOwnerFromACodeAndEndsWithACard(t *testing.T) {
 		if result.Status != 0 || !strings.Contains(result.Stdout, "It works: "+p.Name()+":"+p.UserID(owner)) {
 			t.Fatalf("%+v", result)
 		}
+		p.said(0, saysQuote) // the code is not heard again, as a reply
 		for _, token := range p.tokens {
 			if strings.Contains(result.Stdout+result.Stderr, token) || !strings.Contains(p.config(), token) {
 				t.Errorf("%s must be in config.toml and not on the screen:\n%+v\n%s", token, result, p.config())

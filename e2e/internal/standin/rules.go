@@ -3,6 +3,7 @@ package standin
 import (
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"slices"
 	"time"
 
@@ -51,6 +52,17 @@ func Outage(c Chat) (end func()) {
 	r.change(func() { r.down = true })
 	c.Drop()
 	return func() { r.change(func() { r.down = false }) }
+}
+
+// Serve starts a stand-in's server, behind [Room.Gate], until the test ends. Drop cuts its long-lived connections.
+func (r *Room) Serve(handler http.Handler, drop func()) *httptest.Server {
+	server := httptest.NewServer(r.Gate(handler))
+	r.t.Cleanup(func() {
+		server.Listener.Close()
+		drop()
+		server.Close()
+	})
+	return server
 }
 
 // Gate wraps a stand-in's whole server. It logs each request, and gives 503 during an outage.

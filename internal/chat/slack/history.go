@@ -38,7 +38,8 @@ func (l *listener) catchUp(ctx context.Context) error {
 
 // history returns a chat's messages since its oldest open card, and the replies to its live cards, oldest first.
 func (l *listener) history(ctx context.Context, open chat.OpenChat) ([]slack.Message, error) {
-	oldest := fmt.Sprintf("%d.000000", open.Since.Unix()-1)
+	before := open.Since.UnixMicro() - 1 // the bound leaves itself out, and the card may have replies
+	oldest := fmt.Sprintf("%d.%06d", before/1e6, before%1e6)
 	messages, err := l.pages(ctx, func(cursor string) ([]slack.Message, string, error) {
 		return l.historyPage(ctx, slack.GetConversationHistoryParameters{ChannelID: open.Chat, Oldest: oldest, Cursor: cursor, Limit: 200})
 	})

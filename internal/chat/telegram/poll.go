@@ -16,8 +16,12 @@ import (
 	"github.com/beckon/beckon/internal/chat"
 )
 
-// pollTime is the longest that Telegram holds a poll.
-const pollTime = 50 * time.Second
+const (
+	// pollTime is the longest that Telegram holds a poll.
+	pollTime = 50 * time.Second
+	// lastPoll is how long a shutdown waits to confirm what was heard.
+	lastPoll = 2 * time.Second
+)
 
 // Listen implements [chat.Platform]. The loop is ours because the library's
 // confirms an update before it is handled, so that a crash could lose an answer.
@@ -29,6 +33,13 @@ func (p *Platform) Listen(ctx context.Context, r chat.Receiver) error {
 	l := &listener{Platform: p, receiver: r, me: me}
 	defer l.toasts.Wait()
 	var offset int64
+	defer func() {
+		if offset != 0 && ctx.Err() != nil { // so that the next listener does not hear these again
+			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastPoll)
+			defer cancel()
+			_, _ = p.poll(ctx, offset, 0) // hearing them again does no harm
+		}
+	}()
 	for wait := time.Duration(0); ; wait = pollTime { // the first poll only proves the connection
 		updates, err := p.poll(ctx, offset, wait)
 		if errors.Is(err, bot.ErrorConflict) && !strings.Contains(err.Error(), "webhook") {

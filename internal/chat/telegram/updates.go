@@ -1,7 +1,6 @@
 package telegram
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -40,10 +39,11 @@ func (l *listener) handle(ctx context.Context, raw json.RawMessage) (int64, erro
 		l.Log.Warn("passing over a Telegram update that cannot be read", "update", head.ID)
 	case update.CallbackQuery != nil:
 		l.click(ctx, update.CallbackQuery)
+		err = ctx.Err() // which may have cut it short
 	case update.Message != nil:
 		err = l.message(ctx, update.Message)
 	}
-	return head.ID, cmp.Or(err, ctx.Err())
+	return head.ID, err
 }
 
 func (l *listener) click(ctx context.Context, query *models.CallbackQuery) {

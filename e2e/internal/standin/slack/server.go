@@ -57,13 +57,8 @@ func New(t testing.TB) *Server {
 	mux := http.NewServeMux()
 	mux.HandleFunc("/api/{method}", s.serve)
 	mux.HandleFunc("GET /link", s.link)
-	s.http = httptest.NewServer(s.room.Gate(mux))
+	s.http = s.room.Serve(mux, s.Drop)
 	s.URL = s.http.URL
-	t.Cleanup(func() {
-		s.http.Listener.Close()
-		s.Drop()
-		s.http.Close()
-	})
 	return s
 }
 

@@ -63,13 +63,8 @@ func New(t testing.TB) *Server {
 		t: t, room: standin.NewRoom(t), updateID: 7000,
 		lastID: map[int64]int{}, arrived: make(chan struct{}), toasts: map[string]*toast{},
 	}
-	s.http = httptest.NewServer(s.room.Gate(http.HandlerFunc(s.serve)))
+	s.http = s.room.Serve(http.HandlerFunc(s.serve), s.Drop)
 	s.URL = s.http.URL
-	t.Cleanup(func() {
-		s.http.Listener.Close()
-		s.Drop()
-		s.http.Close()
-	})
 	return s
 }
 
