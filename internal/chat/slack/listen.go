@@ -10,6 +10,7 @@ import (
 	"github.com/slack-go/slack"
 	"github.com/slack-go/slack/socketmode"
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/time/rate"
 
 	"github.com/beckon/beckon/internal/chat"
 )
@@ -17,8 +18,8 @@ import (
 const (
 	// backlog is how many envelopes may be acknowledged and not yet acted on.
 	backlog = 256
-	// shortLived is the age under which a lost socket is trouble, not one of Slack's routine refreshes.
-	shortLived = 10 * time.Second
+	// The library replaces a lost socket at once, however often. Past this rate, the bot's backoff takes over.
+	redialEvery, redialBurst = 10 * time.Second, 4
 )
 
 // listener hands one connection's envelopes to a receiver.
@@ -59,7 +60,7 @@ func (p *Platform) Listen(ctx context.Context, r chat.Receiver) error {
 // acknowledge answers each envelope at once, since Slack allows three seconds, and
 // passes it on. A message that a crash then loses is found again in the history.
 func (l *listener) acknowledge(ctx context.Context, acknowledged chan<- socketmode.Event) error {
-	var connected time.Time
+	dials := rate.NewLimiter(rate.Every(redialEvery), redialBurst)
 	for {
 		var event socketmode.Event
 		select {
@@ -72,11 +73,9 @@ func (l *listener) acknowledge(ctx context.Context, acknowledged chan<- socketmo
 		case *slack.ConnectionErrorEvent:
 			return failure(data.ErrorObj)
 		case *slack.ConnectingEvent:
-			if time.Since(connected) < shortLived {
-				return errors.New("the connection was closed")
+			if !dials.Allow() {
+				return errors.New("the connection keeps closing")
 			}
-		case *socketmode.ConnectedEvent:
-			connected = time.Now()
 		case *socketmode.ErrorBadMessage:
 			l.Log.Warn("passing over a Slack envelope that cannot be read")
 			envelope = new(socketmode.Request)
