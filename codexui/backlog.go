@@ -86,7 +86,7 @@ func (b *Backlog) Evidence() []Evidence {
 				e.Gone = append(e.Gone, i)
 			}
 		}
-		if len(e.Gone) < len(e.Questions) && (c.likely() || e.Readable()) {
+		if len(e.Gone) < len(e.Questions) && (c.likely() || e.readable()) {
 			all = append(all, e)
 		}
 	}

@@ -47,9 +47,9 @@ type Evidence struct {
 	RemainingCount *int `json:"remainingCount,omitempty"`
 }
 
-// Readable reports whether the call is within the limits and free of control
+// readable reports whether the call is within the limits and free of control
 // characters, so that its questions can be looked for on a screen.
-func (e Evidence) Readable() bool {
+func (e Evidence) readable() bool {
 	size := 0
 	for _, q := range e.Questions {
 		if len(q.Options) > MaxOptions || !validText(q.Title, MaxTitleCharacters) {

@@ -30,7 +30,7 @@ func accounts(evidence []Evidence) ([2]pending, bool) {
 	}
 	seen := map[string]bool{}
 	for _, e := range evidence {
-		if !e.Readable() || !e.identified() || !e.inRange() || seen[e.ItemID] {
+		if !e.readable() || !e.identified() || !e.inRange() || seen[e.ItemID] {
 			return both, false
 		}
 		seen[e.ItemID] = true

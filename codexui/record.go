@@ -155,7 +155,7 @@ func ParseCandidates(version string, records [][]byte, fallbackTurnID string) Ca
 		switch {
 		case r.Kind != Asked:
 			continue
-		case r.argumentBytes > MaxArgumentsBytes || !r.Call.Readable():
+		case r.argumentBytes > MaxArgumentsBytes || !r.Call.readable():
 			return ambiguous(InvalidArguments)
 		case !r.Call.identified():
 			return ambiguous(InvalidIdentity)

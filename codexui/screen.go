@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -162,9 +163,12 @@ func (s style) apply(params string) style {
 
 // flushAbove returns the nearest flush row above row i, or -1.
 func (v *view) flushAbove(i int) int {
-	for i--; i >= 0 && !v.rows[i].flush(); i-- {
+	for at, r := range slices.Backward(v.rows[:i]) {
+		if r.flush() {
+			return at
+		}
 	}
-	return i
+	return -1
 }
 
 func trimBlank(rows []row) []row {

@@ -19,7 +19,6 @@ func TestAnswersOutOfOrderWithinTheTurn(t *testing.T) {
 		d.Run("answer", qs[0].ID, "2")
 		d.hear(qs[0], "SQLite")
 
-		d.awaitLeft()
 		d.pane.Await("? 1 question")
 		if size := d.pane.Show("#{pane_width}x#{pane_height}"); size != "100x34" {
 			t.Errorf("the pane is now %s", size)
@@ -57,7 +56,7 @@ func TestAPersonsDraftIsNeverTouched(t *testing.T) {
 		d.pane.Keys("C-u")
 		d.hear(qs[0], "lighthouse")
 
-		d.awaitLeft()
+		d.pane.Await("? 1 question")
 		d.pane.Paste("half a thought")
 		d.pane.Await("› half a thought\n")
 		d.Run("answer", qs[1].ID, "Postgres")

@@ -150,17 +150,6 @@ func (d *desk) awaitNote(q asked, code string) {
 	})
 }
 
-// awaitLeft waits until Beckon has detached from tmux.
-func (d *desk) awaitLeft() {
-	d.T.Helper()
-	rig.Eventually(d.T, func() error {
-		if strings.Contains(d.tmux.Run("list-clients", "-F", "#{client_control_mode}"), "1") {
-			return fmt.Errorf("a control client is attached to %s", d.tmux.Socket)
-		}
-		return nil
-	})
-}
-
 // countPastes returns a function that says how many pastes have followed.
 func (d *desk) countPastes() func() int {
 	d.tmux.Run("set", "-g", "@pastes", "", ";", "set-hook", "-g", "after-paste-buffer", "set -ga @pastes x")

@@ -77,7 +77,6 @@ func TestDeliveriesRacedAgainstApprovals(t *testing.T) {
 			d.thread.AwaitOutput(call)
 			d.hear(q, answer)
 			rig.Eventually(t, func() error { _, err := os.Stat(ran); return err })
-			d.awaitLeft()
 		}
 		d.tick()
 		d.thread.AwaitHeard(d.heard...)
@@ -107,7 +106,6 @@ func BenchmarkAnswerToKey(b *testing.B) {
 				entered.Wait()
 				times.Since(start)
 				d.hear(q, "lighthouse")
-				d.awaitLeft()
 			}
 			times.Report(b, "answer-to-key")
 		})

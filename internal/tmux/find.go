@@ -1,6 +1,9 @@
-// Package tmux finds the pane that a process runs in, reads it and types in it,
-// without changing its size, its layout or what any client is looking at. It
-// needs tmux 3.2 or later.
+// Package tmux finds the pane that a process runs in, reads it and types in it.
+// It needs tmux 3.2 or later.
+//
+// It never attaches, so it changes no size, layout or focus. Control mode would
+// announce a pane's output, but a server can crash, with every session in it,
+// when a notification falls due while a control client connects (seen in 3.3a).
 package tmux
 
 import (
@@ -17,34 +20,28 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/beckon/beckon/internal/proc"
 )
 
-// listTimeout keeps one stopped server from hiding the others.
-const listTimeout = 5 * time.Second
+// replyTimeout keeps one stopped server from holding everything up.
+const replyTimeout = 10 * time.Second
 
 // ErrNoPane reports that a process is in no pane of the servers that were tried.
 var ErrNoPane = errors.New("the process is in no tmux pane")
 
 // Pane is the pane of one process.
 type Pane struct {
-	socket, session, id string
-	pid                 int
-	tty                 uint64
-}
-
-// process is what the kernel says of one.
-type process struct {
-	parent     int
-	tty        uint64 // the device number of its controlling terminal
-	foreground bool   // it is running, and its group reads that terminal
+	socket, id string
+	process    proc.ID
 }
 
 // Find returns the pane whose terminal is the process's own. It tries these
 // sockets or, given none, the user's servers.
 func Find(ctx context.Context, sockets []string, pid int) (Pane, error) {
-	proc, err := readProcess(pid)
+	info, err := proc.Find(pid)
 	if err != nil {
-		return Pane{}, fmt.Errorf("reading process %d: %w", pid, err)
+		return Pane{}, err
 	}
 	if len(sockets) == 0 {
 		sockets = ownSockets(pid)
@@ -53,14 +50,14 @@ func Find(ctx context.Context, sockets []string, pid int) (Pane, error) {
 	for _, socket := range sockets {
 		// A socket outlives its server, so one that fails is passed over.
 		for line := range strings.Lines(listPanes(ctx, socket)) {
-			p := Pane{socket: socket, pid: pid, tty: proc.tty}
+			p := Pane{socket: socket, process: info.ID}
 			var first int
 			var tty string
-			if _, err := fmt.Sscan(line, &p.session, &p.id, &first, &tty); err != nil {
+			if _, err := fmt.Sscan(line, &p.id, &first, &tty); err != nil {
 				continue
 			}
 			// Descent alone would also fit a Codex in an editor's own terminal.
-			if slices.Contains(family, first) && isDevice(tty, proc.tty) {
+			if slices.Contains(family, first) && isDevice(tty, info.Terminal) {
 				return p, nil
 			}
 		}
@@ -69,9 +66,9 @@ func Find(ctx context.Context, sockets []string, pid int) (Pane, error) {
 }
 
 func listPanes(ctx context.Context, socket string) string {
-	ctx, cancel := context.WithTimeout(ctx, listTimeout)
+	ctx, cancel := context.WithTimeout(ctx, replyTimeout)
 	defer cancel()
-	out, _ := command(ctx, socket, "list-panes", "-a", "-F", "#{session_id} #{pane_id} #{pane_pid} #{pane_tty}").Output()
+	out, _ := command(ctx, socket, "list-panes", "-a", "-F", "#{pane_id} #{pane_pid} #{pane_tty}").Output()
 	return string(out)
 }
 
@@ -107,11 +104,11 @@ func ancestors(pid int) []int {
 	var all []int
 	for pid > 1 && !slices.Contains(all, pid) {
 		all = append(all, pid)
-		proc, err := readProcess(pid)
+		info, err := proc.Find(pid)
 		if err != nil {
 			break
 		}
-		pid = proc.parent
+		pid = info.Parent
 	}
 	return all
 }

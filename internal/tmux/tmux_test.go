@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -55,18 +56,20 @@ func (s *server) window(script string) (pane string, pid int) {
 	return pane, pid
 }
 
-func (s *server) attach(pid int) *tmux.Conn {
+func (s *server) find(pid int) tmux.Pane {
 	s.t.Helper()
 	p, err := tmux.Find(s.t.Context(), []string{s.dir + "/stale", s.socket}, pid)
 	if err != nil {
 		s.t.Fatal(err)
 	}
-	c, err := p.Attach(s.t.Context())
-	if err != nil {
-		s.t.Fatal(err)
+	return p
+}
+
+func send(t *testing.T, p tmux.Pane, in tmux.Input) {
+	t.Helper()
+	if sent, err := p.Send(t.Context(), in, func(tmux.Snapshot) bool { return true }); !sent || err != nil {
+		t.Errorf("sending %+v: %v, %v", in, sent, err)
 	}
-	s.t.Cleanup(c.Close)
-	return c
 }
 
 func eventually(t *testing.T, holds func() bool) {
@@ -78,7 +81,7 @@ func eventually(t *testing.T, holds func() bool) {
 	}
 }
 
-func look(t *testing.T, c *tmux.Conn) tmux.Snapshot {
+func look(t *testing.T, c tmux.Pane) tmux.Snapshot {
 	t.Helper()
 	s, err := c.Look(t.Context())
 	if err != nil {
@@ -114,35 +117,30 @@ func TestFind(t *testing.T) {
 	}
 }
 
-func TestAttachingDisturbsNothing(t *testing.T) {
+func TestTypingDisturbsNothing(t *testing.T) {
 	t.Parallel()
 	s := newServer(t)
 	_, pid := s.window("echo ready; exec cat")
-	s.run("set-buffer", "the person's")
+	s.run("set-buffer", "the person's", ";", "set-hook", "-g", "client-attached", "set-environment ATTACHED 1")
 	state := func() string {
 		return s.run("list-panes", "-a", "-F", "#{pane_width}x#{pane_height} #{window_active} #{pane_active}", ";",
 			"list-buffers", ";", "show-environment")
 	}
 	before := state()
-	c := s.attach(pid)
-	if err := c.Paste(t.Context(), "text", "memo"); err != nil {
-		t.Fatal(err)
+	send(t, s.find(pid), tmux.Input{Paste: "text", Memo: "memo"})
+	if after := state(); after != before {
+		t.Errorf("before:\n%s\nafter:\n%s", before, after)
 	}
-	if during := state(); during != before {
-		t.Errorf("before:\n%s\nattached:\n%s", before, during)
-	}
-	c.Close()
-	eventually(t, func() bool { return s.run("list-clients") == "" })
 }
 
 func TestLook(t *testing.T) {
 	t.Parallel()
 	s := newServer(t)
 	s.run("set-hook", "-g", "after-capture-pane", "display-message -p noise")
-	pane, pid := s.window(`printf '\033]2;标题 #{x}\033\\%%end 1 2 1\n\033[2m问\033[m ready'; exec cat`)
-	c := s.attach(pid)
+	pane, pid := s.window(`printf '\033]2;标题 #{x}\033\\first\n\033[2m问\033[m ready'; exec cat`)
+	c := s.find(pid)
 	got := look(t, c)
-	if !strings.HasPrefix(got.Text, "%end 1 2 1\n\x1b[2m问") || strings.Count(got.Text, "\n") < 19 {
+	if !strings.HasPrefix(got.Text, "first\n\x1b[2m问") || strings.Count(got.Text, "\n") < 19 {
 		t.Errorf("text is %q", got.Text)
 	}
 	got.Text = ""
@@ -150,8 +148,6 @@ func TestLook(t *testing.T) {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 
-	s.run("send-keys", "-t", pane, "x")
-	<-c.Changed()
 	s.run("copy-mode", "-t", pane, ";", "select-pane", "-d", "-t", pane, ";", "set", "-w", "-t", pane, "synchronize-panes")
 	if got := look(t, c); !got.InMode || !got.InputOff || !got.Synchronized || !got.LastKey.IsZero() {
 		t.Errorf("got %+v", got)
@@ -171,7 +167,7 @@ func TestAStoppedProcessIsNotInTheForeground(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	c := s.attach(pid)
+	c := s.find(pid)
 	for _, signal := range []syscall.Signal{syscall.SIGSTOP, syscall.SIGCONT} {
 		if err := syscall.Kill(pid, signal); err != nil {
 			t.Fatal(err)
@@ -184,7 +180,7 @@ func TestLastKeyIsAPersons(t *testing.T) {
 	t.Parallel()
 	s, desk := newServer(t), newServer(t)
 	pane, pid := s.window("echo ready; exec cat")
-	c := s.attach(pid)
+	c := s.find(pid)
 	s.run("select-window", "-t", pane)
 	terminal, _ := desk.window("exec env -u TMUX tmux -S " + s.socket + " attach")
 	eventually(t, func() bool { return time.Now().After(look(t, c).LastKey) })
@@ -204,20 +200,19 @@ func TestAPasteStaysText(t *testing.T) {
 	t.Parallel()
 	s := newServer(t)
 	_, pid := s.window(`stty raw -echo; printf '\033[?2004hready'; exec cat >typed`)
-	c := s.attach(pid)
-	if err := c.Paste(t.Context(), "a\x1b[201~\r", "memo"); err == nil {
+	c := s.find(pid)
+	if sent, err := c.Send(t.Context(), tmux.Input{Paste: "a\x1b[201~\r"}, func(tmux.Snapshot) bool { return true }); sent || err == nil {
 		t.Error("the end marker was pasted")
+	}
+	if sent, err := c.Send(t.Context(), tmux.Input{Key: tmux.Tab}, func(tmux.Snapshot) bool { return false }); sent || err != nil {
+		t.Errorf("a key that was held back: %v, %v", sent, err)
 	}
 	var want string
 	for _, text := range []string{`-b "it's" ; display $HOME #{pane_id} ~ \; 中文 %if {`, ";", " "} {
-		if err := c.Paste(t.Context(), text, "memo"); err != nil {
-			t.Fatal(err)
-		}
+		send(t, c, tmux.Input{Paste: text, Memo: "memo"})
 		want += "\x1b[200~" + text + "\x1b[201~"
 	}
-	if err := c.Press(t.Context(), tmux.Enter); err != nil {
-		t.Fatal(err)
-	}
+	send(t, c, tmux.Input{Key: tmux.Enter})
 	var typed []byte
 	eventually(t, func() bool {
 		typed, _ = os.ReadFile(s.dir + "/typed")
@@ -226,10 +221,28 @@ func TestAPasteStaysText(t *testing.T) {
 	if string(typed) != want+"\r" {
 		t.Errorf("the program read %q, want %q", typed, want+"\r")
 	}
-	if got := look(t, s.attach(pid)).Memo; got != "memo" {
-		t.Errorf("another connection finds the memo %q", got)
+	if got := look(t, s.find(pid)).Memo; got != "memo" {
+		t.Errorf("the pane has the memo %q", got)
 	}
 	if err := c.Forget(t.Context()); err != nil || look(t, c).Memo != "" {
 		t.Errorf("the memo stays: %v", err)
 	}
+}
+
+// Control clients in this pattern crash the server within a second.
+func TestTheServerSurvivesManyTypists(t *testing.T) {
+	t.Parallel()
+	s := newServer(t)
+	var typists sync.WaitGroup
+	for range 4 {
+		pane, pid := s.window("echo ready; exec cat")
+		p := s.find(pid)
+		typists.Go(func() {
+			for range 50 {
+				send(t, p, tmux.Input{Paste: "x"})
+			}
+		})
+		s.run("copy-mode", "-t", pane, ";", "send-keys", "-X", "-t", pane, "cancel")
+	}
+	typists.Wait()
 }

@@ -3,7 +3,6 @@ package terminal
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -19,10 +18,9 @@ import (
 // fakeCodex stands in for Codex in its pane, under a fake clock, to reach the
 // timings that the real one cannot be made to show. e2e/terminal has the real one.
 type fakeCodex struct {
-	mu      sync.Mutex
-	keys    codexui.KeyLabels
-	changed chan struct{}
-	tmux    tmux.Snapshot
+	mu   sync.Mutex
+	keys codexui.KeyLabels
+	tmux tmux.Snapshot
 
 	pending   []*fakeQuestion
 	current   int
@@ -31,10 +29,10 @@ type fakeCodex struct {
 	dialog    bool
 	holdUntil time.Time
 
-	lag      time.Duration // before it takes in a key or a paste
-	inputs   []func()
-	detached bool
-	onInput  func(input string) // called, with the lock held, as an input is sent
+	lag     time.Duration // before it takes in a key or a paste
+	inputs  []func()
+	sendErr error              // reported after an input that went
+	onInput func(input string) // called, with the lock held, as an input is sent
 
 	sent     []string // every key and paste
 	received []string // what the model got
@@ -51,10 +49,6 @@ func (f *fakeCodex) do(change func()) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	change()
-	select {
-	case f.changed <- struct{}{}:
-	default:
-	}
 }
 
 // requestApproval shows a dialog as soon as no paste holds it back.
@@ -66,7 +60,7 @@ func (f *fakeCodex) requestApproval() {
 	f.dialog = true
 }
 
-func (f *fakeCodex) input(name string, effect func()) error {
+func (f *fakeCodex) input(name string, effect func()) {
 	f.do(func() {
 		f.sent = append(f.sent, name)
 		if f.onInput != nil {
@@ -81,12 +75,23 @@ func (f *fakeCodex) input(name string, effect func()) error {
 			})
 		})
 	})
-	return nil
 }
 
-func (f *fakeCodex) Paste(_ context.Context, text, memo string) error {
+func (f *fakeCodex) Send(ctx context.Context, in tmux.Input, ok func(tmux.Snapshot) bool) (bool, error) {
+	if s, err := f.Look(ctx); err != nil || !ok(s) {
+		return false, err
+	}
+	if in.Key != "" {
+		f.press(in.Key)
+	} else {
+		f.paste(in.Paste, in.Memo)
+	}
+	return true, f.sendErr
+}
+
+func (f *fakeCodex) paste(text, memo string) {
 	f.do(func() { f.tmux.Memo = memo })
-	return f.input("'"+text+"'", func() {
+	f.input("'"+text+"'", func() {
 		switch {
 		case f.dialog:
 			return
@@ -100,8 +105,8 @@ func (f *fakeCodex) Paste(_ context.Context, text, memo string) error {
 	})
 }
 
-func (f *fakeCodex) Press(_ context.Context, key tmux.Key) error {
-	return f.input(string(key), func() {
+func (f *fakeCodex) press(key tmux.Key) {
+	f.input(string(key), func() {
 		submits := key == tmux.Enter || key == tmux.Tab
 		switch {
 		case submits && (f.dialog || !f.open):
@@ -130,9 +135,6 @@ func (f *fakeCodex) Look(ctx context.Context) (tmux.Snapshot, error) {
 	time.Sleep(time.Millisecond)
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.detached {
-		return tmux.Snapshot{}, errors.New("detached")
-	}
 	s := f.tmux
 	rows := []string{"", "› Begin", "", "• Working (1s • esc to interrupt)", ""}
 	cursor := func(before string) { s.CursorX, s.CursorY = ansi.StringWidth(before), len(rows) }
@@ -176,9 +178,6 @@ func (f *fakeCodex) footer() string {
 	}
 	return footer
 }
-
-func (f *fakeCodex) Changed() <-chan struct{} { return f.changed }
-func (f *fakeCodex) Close()                   { f.do(func() { f.detached = false }) }
 
 func (f *fakeCodex) Forget(context.Context) error {
 	f.do(func() { f.tmux.Memo = "" })

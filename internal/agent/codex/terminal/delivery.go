@@ -29,17 +29,15 @@ const (
 	tidyWithin = 5 * time.Second
 	// peekEvery is how often Beckon checks on a draft that takes keys to see.
 	peekEvery = 30 * time.Second
-	// A waiting answer looks when the pane changes, which a spinner does all the
-	// time, and also without, since tmux does not announce every obstacle's end.
-	lookAtMostEvery, lookAtLeastEvery = 100 * time.Millisecond, time.Second
+	// The pauses between looks: Codex redraws within a frame, a person within hours.
+	shortestPause, longestPause = 5 * time.Millisecond, time.Second
 )
 
 // delivery is the state of one call of Deliver.
 type delivery struct {
 	Delivery
 	profile    codexui.Profile
-	attach     func(context.Context) (pane, error)
-	pane       pane // nil until attached
+	pane       pane
 	target     codexui.Question
 	questionID string
 	// memo goes on the pane with the paste. It tells our paste from a person's
@@ -73,9 +71,9 @@ type belief struct {
 	mainDraftUntil time.Time
 }
 
-func deliver(ctx context.Context, request Delivery, p codexui.Profile, attach func(context.Context) (pane, error)) error {
+func deliver(ctx context.Context, request Delivery, p codexui.Profile, in pane) error {
 	request.Text = strings.TrimSpace(request.Text) // as Codex would
-	d := &delivery{Delivery: request, profile: p, attach: attach, forward: tmux.ShiftLeft}
+	d := &delivery{Delivery: request, profile: p, pane: in, forward: tmux.ShiftLeft}
 	var ok bool
 	if d.target, ok = pendingQuestion(d.Pending(), d.Question); !ok {
 		return &NoKeysError{offScreen}
@@ -83,7 +81,6 @@ func deliver(ctx context.Context, request Delivery, p codexui.Profile, attach fu
 	d.questionID = codexui.QuestionID(d.Question, d.target)
 	d.memo = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendln(nil, d.PID, d.questionID, d.Text)))
 	d.search.target = d.Question
-	defer d.detach()
 
 	err := d.run(ctx)
 
@@ -138,7 +135,7 @@ func (d *delivery) wait(ctx context.Context, s sight, m move) error {
 	stood := s.at.Sub(d.obstacleSince)
 	switch {
 	case stood < steadyFor:
-		return d.pause(ctx, 0, steadyFor-stood)
+		return pause(ctx, stood)
 	case m.final && stood >= patience:
 		return &NoKeysError{m.note}
 	}
@@ -157,7 +154,7 @@ func (d *delivery) wait(ctx context.Context, s sight, m move) error {
 		}
 		d.composerEmpty, d.search = false, search{target: d.Question}
 	}
-	return d.pause(ctx, lookAtMostEvery, lookAtLeastEvery)
+	return pause(ctx, stood)
 }
 
 // hideDraft leaves a draft that our keys brought into view. With the editor
@@ -175,24 +172,13 @@ func (d *delivery) hideDraft(ctx context.Context) error {
 // press sends a key that moves the focus, and waits to see it move. It is not
 // sent twice: one too many would pull a queued message out of Codex's queue.
 func (d *delivery) press(ctx context.Context, s sight, key tmux.Key) error {
-	if same, err := d.confirm(ctx, s); !same {
+	if sent, err := d.send(ctx, s, tmux.Input{Key: key}, func() bool { return true }); !sent {
 		return err
-	}
-	d.touch(s)
-	if err := d.pane.Press(ctx, key); err != nil {
-		d.detach() // the next look shows whether it went
 	}
 	_, err := d.await(ctx, func(now sight) bool {
 		return now.position() != s.position() || now.State == codexui.Absent
 	})
 	return err
-}
-
-func (d *delivery) touch(s sight) {
-	if !d.touched && s.Editor != nil && s.Editor.Question != d.Question {
-		d.home = s.Editor.Question
-	}
-	d.touched, d.steering = true, true
 }
 
 // tidy collapses the editor, or takes it back to the question on which it was

@@ -32,7 +32,7 @@ type scene struct {
 
 func newScene(t *testing.T, version string) *scene {
 	p, _ := codexui.ProfileFor(version)
-	s := &scene{t: t, fakeCodex: &fakeCodex{keys: p.Keys, changed: make(chan struct{}, 1), tmux: tmux.Snapshot{Width: 80, Foreground: true}}}
+	s := &scene{t: t, fakeCodex: &fakeCodex{keys: p.Keys, tmux: tmux.Snapshot{Width: 80, Foreground: true}}}
 	questions := []codexui.Question{{Title: "A"}, {Title: "B", Options: []string{"no"}}, {Title: "C"}}
 	for _, q := range questions {
 		s.pending = append(s.pending, &fakeQuestion{Question: q})
@@ -84,7 +84,7 @@ func (s *scene) deliver(within time.Duration) string {
 	ctx, cancel := context.WithTimeout(s.t.Context(), within)
 	defer cancel()
 	p, _ := codexui.ProfileFor(s.Version)
-	err := deliver(ctx, s.Delivery, p, func(context.Context) (pane, error) { return s.fakeCodex, nil })
+	err := deliver(ctx, s.Delivery, p, s.fakeCodex)
 	time.Sleep(time.Minute) // for Codex to take in all that was sent
 	s.do(func() {
 		var want []string
@@ -118,7 +118,7 @@ func TestDeliver(t *testing.T) {
 		{"back to the question that was open", oldRelease, func(s *scene) { s.open = true }, "sent", "S-Left 'yes' Enter M-Down", ""},
 		{"past another question's draft", oldRelease, func(s *scene) { s.pending[0].draft = "mine" }, "sent", usual, ""},
 		{"over a main draft that stays hidden", oldRelease, func(s *scene) { s.mainDraft = "mine" }, "sent", usual, ""},
-		{"after tmux attach -d", oldRelease, func(s *scene) { s.once("'yes'", func() { s.detached = true }) }, "sent", usual, ""},
+		{"tmux fails after each input", oldRelease, func(s *scene) { s.sendErr = errors.New("lost server") }, "sent", usual, ""},
 
 		{"a main draft", newRelease, func(s *scene) {
 			s.mainDraft = "mine"

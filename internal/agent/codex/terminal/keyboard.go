@@ -82,13 +82,11 @@ func (k *Keyboard) Deliver(ctx context.Context, d Delivery) error {
 		return err
 	}
 	defer release()
-	return deliver(ctx, d, p, func(ctx context.Context) (pane, error) {
-		found, err := tmux.Find(ctx, k.sockets, d.PID)
-		if err != nil {
-			return nil, err
-		}
-		return found.Attach(ctx)
-	})
+	found, err := tmux.Find(ctx, k.sockets, d.PID)
+	if err != nil {
+		return lostPane(ctx, err)
+	}
+	return deliver(ctx, d, p, found)
 }
 
 // take waits for the process's pane to be free of other deliveries.

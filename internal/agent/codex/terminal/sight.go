@@ -1,6 +1,7 @@
 package terminal
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -10,14 +11,11 @@ import (
 	"github.com/beckon/beckon/question"
 )
 
-// pane is a connection to Codex's terminal, as [tmux.Conn] gives one.
+// pane is Codex's terminal, as [tmux.Pane] gives it.
 type pane interface {
 	Look(context.Context) (tmux.Snapshot, error)
-	Changed() <-chan struct{}
-	Press(context.Context, tmux.Key) error
-	Paste(ctx context.Context, text, memo string) error
+	Send(ctx context.Context, in tmux.Input, ok func(tmux.Snapshot) bool) (sent bool, err error)
 	Forget(context.Context) error
-	Close()
 }
 
 // sight is one look at the pane, and what it means.
@@ -30,27 +28,17 @@ type sight struct {
 	ours bool
 }
 
-// look captures the pane. It attaches anew if it has to, as after somebody's
-// `tmux attach -d`.
 func (d *delivery) look(ctx context.Context) (sight, error) {
-	s := sight{at: time.Now()}
-	var err error
-	if d.pane != nil {
-		if s.Snapshot, err = d.pane.Look(ctx); err != nil {
-			d.detach()
-		}
+	at := time.Now()
+	snapshot, err := d.pane.Look(ctx)
+	if err != nil {
+		return sight{}, lostPane(ctx, err)
 	}
-	if d.pane == nil {
-		p, err := d.attach(ctx)
-		if err != nil {
-			return s, lostPane(ctx, err)
-		}
-		d.pane, s.at = p, time.Now()
-		if s.Snapshot, err = p.Look(ctx); err != nil {
-			d.detach()
-			return s, lostPane(ctx, err)
-		}
-	}
+	return d.read(snapshot, at), nil
+}
+
+func (d *delivery) read(snapshot tmux.Snapshot, at time.Time) sight {
+	s := sight{Snapshot: snapshot, at: at}
 	screen := codexui.Screen{
 		Text: s.Text, Title: s.Title,
 		Cursor: &codexui.Cursor{X: s.CursorX, Y: s.CursorY, Hidden: s.CursorHidden},
@@ -58,14 +46,7 @@ func (d *delivery) look(ctx context.Context) (sight, error) {
 	s.evidence = append([]codexui.Evidence{}, d.Pending()...)
 	s.Inspection = codexui.Inspect(d.Version, screen, s.evidence)
 	s.ours = s.Memo == d.memo && codexui.VerifyInjectedText(d.Version, screen, s.evidence, d.questionID, d.Text)
-	return s, nil
-}
-
-func (d *delivery) detach() {
-	if d.pane != nil {
-		d.pane.Close()
-		d.pane = nil
-	}
+	return s
 }
 
 // busy returns why no key may be sent now, whatever the screen shows.
@@ -109,11 +90,23 @@ func (s sight) digest() string {
 	return fmt.Sprint(s.Reason, region, meaning, s.MainDraft, s.ours, s.CursorX)
 }
 
-// confirm looks again, and reports whether the pane is still free and as it was.
-func (d *delivery) confirm(ctx context.Context, before sight) (bool, error) {
-	s, err := d.look(ctx)
-	_, busy := s.busy()
-	return err == nil && !busy && s.digest() == before.digest(), err
+// send captures the pane again, and sends the input if it is still free and as
+// it was, and last agrees. Input that may have gone counts as sent.
+func (d *delivery) send(ctx context.Context, before sight, in tmux.Input, last func() bool) (bool, error) {
+	at := time.Now()
+	sent, err := d.pane.Send(ctx, in, func(snapshot tmux.Snapshot) bool {
+		s := d.read(snapshot, at)
+		_, busy := s.busy()
+		return !busy && s.digest() == before.digest() && last()
+	})
+	if !sent {
+		return false, lostPane(ctx, cmp.Or(err, ctx.Err()))
+	}
+	if !d.touched && before.Editor != nil && before.Editor.Question != d.Question {
+		d.home = before.Editor.Question
+	}
+	d.touched, d.steering = true, true
+	return true, nil
 }
 
 // await looks until done holds. It also returns, with the reason in the sight,
@@ -136,22 +129,16 @@ func (d *delivery) await(ctx context.Context, done func(sight) bool) (sight, err
 		case s.at.Sub(start) >= reactWithin:
 			return s, &NoKeysError{unresponsive}
 		}
-		if err := d.pause(ctx, 0, steadyFor); err != nil {
+		if err := pause(ctx, s.at.Sub(start)); err != nil {
 			return s, err
 		}
 	}
 }
 
-// pause returns when the pane changes, but not before least nor after most.
-func (d *delivery) pause(ctx context.Context, least, most time.Duration) error {
-	earliest := time.After(least)
+// pause leaves time between looks: the longer the wait has been, the more.
+func pause(ctx context.Context, waited time.Duration) error {
 	select {
-	case <-d.pane.Changed():
-	case <-time.After(most):
-	case <-ctx.Done():
-	}
-	select {
-	case <-earliest:
+	case <-time.After(min(max(waited/10, shortestPause), longestPause)):
 	case <-ctx.Done():
 	}
 	return ctx.Err()

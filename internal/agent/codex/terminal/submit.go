@@ -30,15 +30,15 @@ func (d *delivery) paste(ctx context.Context, s sight) (submitted bool, err erro
 		}
 		text, arrived = " ", func(now sight) bool { return now.ours && now.CursorX == s.CursorX+1 }
 	}
-	if same, err := d.confirm(ctx, s); !same {
+	var deadline time.Time
+	startClock := func() bool {
+		deadline = time.Now().Add(submitWithin)
+		return true
+	}
+	if sent, err := d.send(ctx, s, tmux.Input{Paste: text, Memo: d.memo}, startClock); !sent {
 		return false, err
 	}
-	d.touch(s)
 	d.pasted = true
-	deadline := time.Now().Add(submitWithin)
-	if err := d.pane.Paste(ctx, text, d.memo); err != nil {
-		d.detach() // the next look shows whether it went
-	}
 	after, err := d.await(ctx, func(now sight) bool {
 		return arrived(now) || now.Editor == nil || !now.ours && now.Reason == codexui.ExistingAnswerDraft
 	})
@@ -67,25 +67,16 @@ func (d *delivery) submit(ctx context.Context, proved sight, deadline time.Time)
 		}
 		d.marked = true
 	}
-	if same, err := d.confirm(ctx, proved); !same {
-		return false, err
-	}
-	if err := ctx.Err(); err != nil {
-		return false, err
-	}
-	// The monotonic clock stands still while the machine sleeps, and the wall
-	// clock can be set back, so both must agree.
-	if now := time.Now(); now.After(deadline) || now.Round(0).After(deadline) {
-		return false, nil
-	}
 	key := tmux.Enter
 	if d.Queue {
 		key = tmux.Tab
 	}
-	if err := d.pane.Press(context.WithoutCancel(ctx), key); err != nil {
-		d.detach() // it may have gone, so it counts as sent
-	}
-	return true, nil
+	return d.send(ctx, proved, tmux.Input{Key: key}, func() bool {
+		// The monotonic clock stands still while the machine sleeps, and the wall
+		// clock can be set back, so both must agree.
+		now := time.Now()
+		return now.Before(deadline) && now.Round(0).Before(deadline)
+	})
 }
 
 func (d *delivery) unmark(ctx context.Context) error {
