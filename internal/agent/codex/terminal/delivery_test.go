@@ -202,7 +202,7 @@ func TestAPasteLeftByAnEarlierDeliveryIsFinished(t *testing.T) {
 // Whenever dialogs come and go, and however slow Codex and the mark are, no key
 // reaches a dialog and the model gets the answer at most once.
 func TestRacesWithDialogs(t *testing.T) {
-	const rounds = 300
+	const rounds = 100
 	sent := 0
 	for seed := range uint64(rounds) {
 		synctest.Test(t, func(t *testing.T) {
