@@ -37,4 +37,4 @@ nfpms:
       - { src: docs/*, dst: /usr/share/doc/beckon/docs }
 
 snapshot:
-  version_template: "{{ incpatch .Version }}-dev.{{ .ShortCommit }}"
+  version_template: "{{ incminor .Version }}-dev.{{ .ShortCommit }}"
