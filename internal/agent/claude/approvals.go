@@ -15,17 +15,22 @@ import (
 	"github.com/beckon/beckon/question"
 )
 
+// maxDiffedBytes spares the work of a diff that could never be shown whole.
+const maxDiffedBytes = 3 * question.MaxAskBytes
+
 // approvalPrompt shows all that a call would do. A tool that Beckon does not
 // know, or a known one with a new field, is shown as its whole input.
 func (p payload) approvalPrompt() question.Prompt {
 	var prompt question.Prompt
 	var err error
-	switch p.Tool {
-	case "Bash":
+	switch {
+	case len(p.Input) > maxDiffedBytes:
+		err = errors.ErrUnsupported
+	case p.Tool == "Bash":
 		prompt, err = commandPrompt(p.Input)
-	case "Edit":
+	case p.Tool == "Edit":
 		prompt, err = editPrompt(p.Input, p.Dir)
-	case "Write":
+	case p.Tool == "Write":
 		prompt, err = writePrompt(p.Input, p.Dir)
 	default:
 		err = errors.ErrUnsupported

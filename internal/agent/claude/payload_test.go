@@ -124,9 +124,14 @@ func TestGolden(t *testing.T) {
 }
 
 func TestTooLongToShowCannotBeAllowed(t *testing.T) {
-	q := answered(t, requestFor("Bash", `{"command":"`+strings.Repeat("语", question.MaxAskBytes)+`"}`))[0]
-	if _, err := q.Resolve(question.Reply{Options: []int{question.Allow}, SawAll: true}); question.ReasonOf(err) != question.Unseen {
-		t.Errorf("allowing it: %v, want a refusal", err)
+	for _, p := range []payload{
+		requestFor("Bash", `{"command":"`+strings.Repeat("语", question.MaxAskBytes/2)+`"}`),
+		requestFor("Write", `{"file_path":"big","content":"`+strings.Repeat("x", maxDiffedBytes)+`"}`),
+	} {
+		allow := question.Reply{Options: []int{question.Allow}, SawAll: true}
+		if _, err := answered(t, p)[0].Resolve(allow); question.ReasonOf(err) != question.Unseen {
+			t.Errorf("allowing %s: %v, want a refusal", p.Tool, err)
+		}
 	}
 }
 

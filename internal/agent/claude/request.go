@@ -11,6 +11,7 @@ import (
 
 	"github.com/beckon/beckon/internal/inbox"
 	"github.com/beckon/beckon/internal/proc"
+	"github.com/beckon/beckon/internal/wire"
 	"github.com/beckon/beckon/question"
 )
 
@@ -123,8 +124,8 @@ func (r *request) settle(ctx context.Context) ([]question.Question, error) {
 		if len(reports) == 0 {
 			return asked, nil
 		}
-		if err := r.source.ctx.Err(); err != nil { // the daemon's end is not the session's
-			return nil, err
+		if r.source.ctx.Err() != nil { // the daemon's end is not the session's, and the hook must come back
+			return nil, question.Refuse(wire.Stopping, "the daemon is stopping")
 		}
 		if err := in.Report(ctx, inbox.Local, reports...); err != nil {
 			return nil, err
