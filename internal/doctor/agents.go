@@ -51,7 +51,7 @@ func agent(ctx context.Context, s *setup.Session, target setup.Target) []Finding
 	return findings
 }
 
-const sharedServer = "Answer those in its terminal, or run Codex 0.157 or later without --no-daemon, so that it joins the shared app-server."
+const sharedServer = "Answer those in its terminal, or run Codex 0.157 or later without --no-daemon, -c or -p, so that it joins the shared app-server."
 
 // running describes the agents that the daemon watches. It leaves out what they work on, so like ones are counted.
 func running(agents []health.Agent) (findings []Finding) {

@@ -20,6 +20,8 @@ type Entry struct {
 	Add  Change
 	// Remove also takes out whatever held nothing but the entry.
 	Remove Change
+	// Blank is a file with no settings. It is left where a link keeps the file from being removed.
+	Blank string
 }
 
 // leftover is what Remove would take out too, although it was there before
@@ -66,15 +68,21 @@ func (s *Session) noteLeftover(entry Entry, before textFile, added string) error
 // RemoveEntry takes an entry out, and removes a file that only AddEntry made.
 func (s *Session) RemoveEntry(ctx context.Context, entry Entry) error {
 	var left leftover
-	note, err := os.ReadFile(s.leftoverPath(entry))
-	noted := err == nil && json.Unmarshal(note, &left) == nil // without it the file means the same
+	if note, err := os.ReadFile(s.leftoverPath(entry)); err != nil || json.Unmarshal(note, &left) != nil {
+		left = leftover{} // without it the file means the same
+	}
 	changed, err := s.edit(ctx, entry.Path, func(text string) (string, error) {
 		removed, err := entry.Remove(text)
-		if err != nil || removed == text || sum(removed) != left.Sum {
+		switch {
+		case err != nil || removed == text:
 			return removed, err
+		case sum(removed) == left.Sum:
+			return udiff.Apply(removed, left.Edits)
+		case removed == "" && isLink(entry.Path):
+			return entry.Blank, nil
 		}
-		return udiff.Apply(removed, left.Edits)
-	}, noted)
+		return removed, nil
+	}, left.Sum == sum(""))
 	if err != nil || !changed || s.DryRun {
 		return err
 	}

@@ -117,15 +117,18 @@ func readText(path string) (textFile, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return textFile{}, err
 	}
-	f := textFile{path: path, exists: err == nil}
-	_, err = os.Readlink(path)
-	f.link = err == nil
+	f := textFile{path: path, exists: err == nil, link: isLink(path)}
 	f.text, f.bom = strings.CutPrefix(string(data), byteOrderMark)
 	// Mixed line ends stay mixed.
 	if n := strings.Count(f.text, "\n"); n > 0 && n == strings.Count(f.text, "\r\n") {
 		f.text, f.crlf = strings.ReplaceAll(f.text, "\r\n", "\n"), true
 	}
 	return f, nil
+}
+
+func isLink(path string) bool {
+	_, err := os.Readlink(path)
+	return err == nil
 }
 
 func (f textFile) write(text string) error {

@@ -15,6 +15,8 @@ import (
 	"github.com/beckon/beckon/internal/setup/jsonedit"
 )
 
+const blankJSON = "{}\n"
+
 // agent is one agent's settings file.
 type agent struct {
 	name, short, route string
@@ -23,6 +25,8 @@ type agent struct {
 	remove             func(s *setup.Session, text string) (string, error)
 	// obstacle reads the file as it is saved, and says what in it defeats the entry.
 	obstacle func(saved string) string
+	// blank is a file with no settings.
+	blank string
 	// done is said after a change.
 	done string
 }
@@ -31,6 +35,7 @@ func (a agent) target() setup.Target {
 	entry := func(s *setup.Session) setup.Entry {
 		return setup.Entry{
 			Path:   a.path(),
+			Blank:  a.blank,
 			Add:    func(text string) (string, error) { return a.add(s, text) },
 			Remove: func(text string) (string, error) { return a.remove(s, text) },
 		}

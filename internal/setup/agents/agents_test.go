@@ -150,6 +150,21 @@ func TestRemoveKeepsLaterChanges(t *testing.T) {
 	s.want(file, "{\n  \"mcpServers\": {\n    \"mine\": {}\n  }\n}\n")
 }
 
+func TestRemoveLeavesNoEmptyJSONFile(t *testing.T) {
+	s, file := newScratch(t), usualFiles["gemini"]
+	s.save(file, `{"mcpServers": {}, "gone": 1}`)
+	s.add(Gemini())
+	ours := strings.Replace(s.read(file), `, "gone": 1`, "", 1)
+	s.save(file, ours)
+	s.remove(Gemini())
+	s.want(file, absent)
+
+	s.save("dotfiles/gemini.json", ours)
+	s.must(os.Symlink(s.dir+"/dotfiles/gemini.json", filepath.Join(s.dir, file)))
+	s.remove(Gemini())
+	s.want(file, "{}\n")
+}
+
 func TestClaudeHooksWrittenByHand(t *testing.T) {
 	const (
 		theirs = `{"command":"other","args":["hook","claude"]}, {"command":"lint && beckon hook claude"}`

@@ -15,7 +15,7 @@ import (
 // Claude is `beckon setup claude`.
 func Claude() setup.Target {
 	return agent{
-		name: "claude", short: "Connect Claude Code", route: "hooks",
+		name: "claude", short: "Connect Claude Code", route: "hooks", blank: blankJSON,
 		path: func() string { return filepath.Join(pathFrom("CLAUDE_CONFIG_DIR", "~/.claude"), "settings.json") },
 		add:  addHooks,
 		remove: func(s *setup.Session, text string) (string, error) {

@@ -55,7 +55,7 @@ func Codex() setup.Target {
 func Gemini() setup.Target {
 	server := jsonServer{at: "mcpServers/beckon", env: "env", syntax: jsonedit.Syntax{Comments: true}}
 	return agent{
-		name: "gemini", short: "Give Gemini CLI the ask_user_question tool", route: mcpRoute,
+		name: "gemini", short: "Give Gemini CLI the ask_user_question tool", route: mcpRoute, blank: blankJSON,
 		path: func() string { return filepath.Join(pathFrom("GEMINI_CLI_HOME", "~"), ".gemini", "settings.json") },
 		add: func(s *setup.Session, text string) (string, error) {
 			return server.add(s, text, []member{
@@ -83,7 +83,7 @@ func Gemini() setup.Target {
 func Opencode() setup.Target {
 	server := jsonServer{at: "mcp/beckon", env: "environment", syntax: jsonedit.Syntax{Comments: true, TrailingCommas: true}}
 	return agent{
-		name: "opencode", short: "Give opencode the ask_user_question tool", route: mcpRoute,
+		name: "opencode", short: "Give opencode the ask_user_question tool", route: mcpRoute, blank: blankJSON,
 		path: func() string { return opencodeFile(server.at) },
 		add: func(s *setup.Session, text string) (string, error) {
 			return server.add(s, text, []member{
