@@ -2,6 +2,7 @@ package chat_test
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -252,20 +253,41 @@ func TestStrangersAreToldAFewTimesAndNeverObeyed(t *testing.T) {
 	})
 }
 
-func TestAnAnswerOnItsWayToAnotherMachineTakesTheButtonsAway(t *testing.T) {
+func TestOnAHubACardFollowsItsMachine(t *testing.T) {
 	inWorld(t, annsChat, func(w *world) {
-		ids := w.raise(question.Ask{Prompts: []question.Prompt{prompt("A?", "Yes"), prompt("B?")}})
-		var can []question.Action
-		w.overwrite(ids[0], func(r *inbox.Record) {
-			can, r.Can, r.Note = r.Can, nil, question.Note{Code: "proposed", Text: "Yes is on its way to laptop"}
-		})
-		if card := w.want(1, "A?", "on its way to laptop"); len(controls(card.View)) > 0 {
-			w.Errorf("the card is still live: %v", card)
+		ctx := context.Background()
+		questions, err := question.Ask{
+			Agent: question.Agent{Kind: "codex", Session: "1"}, Key: "k", Prompts: []question.Prompt{prompt("A?", "Yes"), prompt("B?"), prompt("C?")},
+		}.Questions()
+		w.must(err)
+		for i := range questions {
+			q := &questions[i]
+			q.ID, q.Ask, q.Rev, q.AskedAt = fmt.Sprint("question", i), "theirask", int64(i+1), time.Now()
 		}
-		w.want(1, "B?")
-		w.overwrite(ids[0], func(r *inbox.Record) {
-			r.Can, r.Note = can, question.Note{Code: "machine_away", Text: "laptop is away"}
-		})
-		w.want(1, "A?", "[Yes]", "laptop is away")
+		if refused, err := w.inbox.Publish(ctx, "desktop", 0, questions); err != nil || len(refused) > 0 {
+			w.Fatal(refused, err)
+		}
+		w.wait(time.Second)
+		for _, reachable := range []bool{false, true} {
+			w.must(w.inbox.SetReachable(ctx, "desktop", reachable))
+			w.wait(0)
+			if card := w.want(1, "A?", "[Yes]"); (strings.Count(text(card.View), "desktop") == 1) != reachable {
+				w.Errorf("with reachable %v the card is %v", reachable, card)
+			}
+		}
+
+		live := w.want(1)
+		w.tap("ann", live, "Yes")
+		if card := w.want(1, "A?", "Waiting for desktop to confirm"); len(controls(card.View)) > 0 || card.says("Delivered") {
+			w.Errorf("before the verdict the card is %v", card)
+		}
+		w.wantRefusal(w.tap("bob", live, "Yes"), "on its way")
+		w.say("for B")
+		w.want(1, "B?", "for B")
+		w.want(1, "3 of 3")
+
+		// An answer that its machine refuses leaves the question as it was.
+		w.overwrite("question0", func(r *inbox.Record) { r.Can, r.Note, r.Copy.Proposal = r.Copy.Can, question.Note{}, nil })
+		w.want(1, "A?", "[Yes]")
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"time"
 
+	"github.com/beckon/beckon/internal/inbox"
 	"github.com/beckon/beckon/question"
 )
 
@@ -102,8 +103,8 @@ func awaits(q question.Question) bool {
 
 // closing returns when a question stopped waiting for a person, and whose
 // answer ended the wait. The time is zero if it still waits.
-func closing(q question.Question) (at time.Time, by string) {
-	if awaits(q) {
+func closing(q inbox.Record) (at time.Time, by string) {
+	if awaits(q.Question) {
 		return time.Time{}, ""
 	}
 	last := question.Event{At: q.UpdatedAt}
@@ -114,6 +115,8 @@ func closing(q question.Question) (at time.Time, by string) {
 	}
 	if q.Answer != nil {
 		last.By = q.Answer.By
+	} else if q.Copy != nil && q.Copy.Proposal != nil {
+		last.By = q.Copy.Proposal.Answer.By
 	}
 	return last.At, last.By
 }

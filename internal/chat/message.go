@@ -124,7 +124,7 @@ func (b *Bot) onlyCard(ctx context.Context, m Message) (only *Card, why Text, er
 	doubt := len(cards) == recentCards
 	for _, card := range cards {
 		r, found, err := b.record(ctx, card.Question)
-		closed, by := closing(r.Question)
+		closed, by := closing(r)
 		switch {
 		case err != nil:
 			return nil, Text{}, err

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/beckon/beckon/question"
+	"github.com/beckon/beckon/internal/inbox"
 )
 
 // repaint has a card brought up to date, if it is not. Flashed is the digest of
@@ -31,7 +31,7 @@ func (b *Bot) planRepaint(ctx context.Context, ref Ref, flashed string) (func(co
 	view, whole := b.draw(r.Question, card)
 	painted := digest(view)
 	if painted == card.Painted && (flashed == "" || flashed == painted) {
-		return nil, b.notePainted(ctx, ref, r.Question, painted, card.Whole)
+		return nil, b.notePainted(ctx, ref, r, painted, card.Whole)
 	}
 	if card.Finished { // a late note; a restart must not lose it
 		if _, err := b.editCard(ctx, ref, func(c *Card) { c.Finished = false }); err != nil {
@@ -44,7 +44,7 @@ func (b *Bot) planRepaint(ctx context.Context, ref Ref, flashed string) (func(co
 		err := b.platform.Repaint(timed, ref, view)
 		switch class := failureOf(err).Class; {
 		case err == nil:
-			return b.notePainted(ctx, ref, r.Question, painted, whole)
+			return b.notePainted(ctx, ref, r, painted, whole)
 		case class == Rejected && !card.Bare:
 			if _, err := b.editCard(ctx, ref, func(c *Card) { c.Bare = true }); err != nil {
 				return err
@@ -52,14 +52,14 @@ func (b *Bot) planRepaint(ctx context.Context, ref Ref, flashed string) (func(co
 			return errReplan
 		case class == Rejected || class == Permanent:
 			b.log.Warn("cannot repaint a card", "question", r.ID, "error", err)
-			return b.notePainted(ctx, ref, r.Question, painted, whole && card.Whole)
+			return b.notePainted(ctx, ref, r, painted, whole && card.Whole)
 		}
 		return err
 	}, nil
 }
 
 // notePainted stores that a card needs no repaint until q changes.
-func (b *Bot) notePainted(ctx context.Context, ref Ref, q question.Question, painted string, whole bool) error {
+func (b *Bot) notePainted(ctx context.Context, ref Ref, q inbox.Record, painted string, whole bool) error {
 	card, err := b.editCard(ctx, ref, func(c *Card) {
 		c.Painted, c.Whole, c.Finished = painted, whole, q.State.Final() && !c.owesAlert(q.State)
 		c.ClosedAt, _ = closing(q)

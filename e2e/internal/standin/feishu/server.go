@@ -8,7 +8,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"net/http/httptest"
 	"slices"
 	"sync"
 	"testing"
@@ -77,12 +76,7 @@ func New(t testing.TB) *Server {
 		s.room.Violate("there is no %s %s", r.Method, r.URL.Path)
 		http.NotFound(w, r)
 	})
-	server := httptest.NewServer(s.room.Gate(mux))
-	s.URL = server.URL
-	t.Cleanup(func() {
-		s.Drop()
-		server.Close()
-	})
+	s.URL = s.room.Serve(mux, s.Drop).URL
 	return s
 }
 
