@@ -66,8 +66,11 @@ func openHome(t *testing.T, fixture string) contents {
 	check(t, err)
 	c.Records, err = in.Select(t.Context(), inbox.Query{})
 	check(t, err)
-	c.Cards, err = db.Cards(t.Context(), chat.CardQuery{Platform: "telegram"})
-	check(t, err)
+	for _, r := range c.Records {
+		cards, err := db.Cards(t.Context(), chat.CardQuery{Platform: "telegram", Question: r.ID})
+		check(t, err)
+		c.Cards = append(c.Cards, cards...)
+	}
 	return c
 }
 
