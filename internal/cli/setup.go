@@ -81,7 +81,7 @@ func (f *setupFlags) run(target setup.Target) func(*cobra.Command, []string) err
 		}
 		session, err := setup.NewSession(setup.Options{
 			DryRun: f.dryRun, Yes: f.yes, Test: f.test, In: cmd.InOrStdin(), Out: cmd.OutOrStdout(),
-			Serve: func(ctx context.Context, ready func()) error { return serveQuietly(ctx, cmd, ready) },
+			Serve: quietDaemon(cmd),
 		})
 		if err != nil {
 			return err
@@ -98,16 +98,10 @@ func (f *setupFlags) run(target setup.Target) func(*cobra.Command, []string) err
 	}
 }
 
-// serveQuietly runs a daemon that logs only its troubles.
-func serveQuietly(ctx context.Context, cmd *cobra.Command, ready func()) error {
-	home, err := config.FindHome()
-	if err != nil {
-		return err
+// quietDaemon runs a daemon that logs only its troubles.
+func quietDaemon(cmd *cobra.Command) setup.ServeFunc {
+	return func(ctx context.Context, home config.Home, cfg config.Config, ready func()) error {
+		log := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelWarn}))
+		return daemon.Run(ctx, daemon.Options{Home: home, Config: cfg, Log: log, Ready: func(string) { ready() }})
 	}
-	cfg, err := config.Load(home)
-	if err != nil {
-		return err
-	}
-	log := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelWarn}))
-	return daemon.Run(ctx, daemon.Options{Home: home, Config: cfg, Log: log, Ready: func(string) { ready() }})
 }

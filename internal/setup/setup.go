@@ -56,11 +56,13 @@ type Options struct {
 	Yes    bool // make changes without asking
 	Test   bool // end with a test question
 
-	In  io.Reader
-	Out io.Writer
-	// Serve runs a daemon until ctx ends, and calls ready once it takes calls.
-	Serve func(ctx context.Context, ready func()) error
+	In    io.Reader
+	Out   io.Writer
+	Serve ServeFunc
 }
+
+// ServeFunc runs a daemon until ctx ends, and calls ready once it takes calls.
+type ServeFunc func(ctx context.Context, home config.Home, cfg config.Config, ready func()) error
 
 // Session is one run of `beckon setup`.
 type Session struct {

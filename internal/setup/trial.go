@@ -38,10 +38,14 @@ func (s *Session) TestQuestion(ctx context.Context, where string) error {
 		return s.askTest(ctx, where)
 	}
 
+	cfg, err := s.Config()
+	if err != nil {
+		return err
+	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	ready, ended := make(chan struct{}), make(chan error, 1)
-	go func() { ended <- s.Serve(ctx, func() { close(ready) }) }()
+	go func() { ended <- s.Serve(ctx, s.Home, cfg, func() { close(ready) }) }()
 	select {
 	case err := <-ended:
 		return errors.Join(err, ctx.Err())
