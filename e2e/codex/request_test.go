@@ -1,0 +1,208 @@
+//go:build agents
+
+package codex_test
+
+import (
+	"fmt"
+	"os"
+	"testing"
+
+	"github.com/beckon/beckon/e2e/internal/rig"
+	"github.com/beckon/beckon/question"
+)
+
+const runDialog = "Would you like to run"
+
+func TestCommandApprovals(t *testing.T) {
+	d, s := shared(t, newest, "")
+	s.model.Ask(naming)
+	bystander := d.AwaitOpen(1)[0]
+
+	call := s.model.Escalate("touch made.txt", "", "May I create made.txt?")
+	q := d.AwaitOpen(2)[1]
+	if q.Kind != question.KindApproval || q.Question != "May I create made.txt?" || q.Detail != "/bin/bash -lc 'touch made.txt'" {
+		t.Errorf("the approval is %+v", q)
+	}
+	s.Await(runDialog)
+	d.Run("answer", q.ID, "Allow")
+	d.AwaitState(q.ID, question.Delivered)
+	s.AwaitGone(runDialog)
+	mustContain(t, "the output", s.model.AwaitOutput(call), `"exit_code":0`)
+
+	call = s.model.Escalate("touch demo/denied.txt", d.Home, "And this one?")
+	q = d.AwaitOpen(2)[1]
+	mustContain(t, "the detail", q.Detail, "# Directory: "+d.Home+"\n")
+	d.Run("answer", q.ID, "--option", "2", "--text", "Not in my home.")
+	d.AwaitState(q.ID, question.Delivered)
+	d.awaitNote(q.ID, "reason_heard")
+	s.model.AwaitHeard(prompt, "Not in my home.")
+	mustContain(t, "the output", s.model.AwaitOutput(call), "rejected by user")
+
+	s.model.Escalate("touch always.txt", "", "And this one?")
+	q = d.AwaitOpen(2)[1]
+	mustContain(t, "option 3", q.Options[question.AllowWider].Description, "every Codex session", ": touch always.txt")
+	d.Run("answer", q.ID, "3")
+	d.AwaitState(q.ID, question.Delivered)
+	rules, _ := os.ReadFile(d.CodexHome + "/rules/default.rules")
+	mustContain(t, "Codex's rules", string(rules), `["touch", "always.txt"]`)
+
+	for _, keyboard := range []struct{ key, means string }{{"y", "Allow"}, {"Escape", "Deny"}} {
+		s.model.Escalate("touch "+keyboard.means, "", "At the keyboard: "+keyboard.means)
+		q = d.AwaitOpen(2)[1]
+		s.Await("At the keyboard: " + keyboard.means)
+		s.Keys(keyboard.key)
+		d.awaitKeyboard(q.ID, keyboard.means)
+	}
+
+	for file, want := range map[string]bool{"made.txt": true, "denied.txt": false, "always.txt": true, "Allow": true, "Deny": false} {
+		if d.exists(file) != want {
+			t.Errorf("%s exists: %t, want %t", file, !want, want)
+		}
+	}
+	d.AwaitState(bystander.ID, question.Open) // a denial's reason is no new prompt
+}
+
+func TestEditApprovals(t *testing.T) {
+	d, s := shared(t, newest, "")
+	d.WriteFile(d.Project+"/old.txt", "one\ntwo\n")
+	patch := "*** Begin Patch\n*** Add File: new.txt\n+hello\n*** Update File: old.txt\n@@\n one\n-two\n+three\n*** End Patch\n"
+	diff := []string{"+++ " + d.Project + "/new.txt\n+hello\n", "+++ " + d.Project + "/old.txt\n", "\n-two\n+three\n"}
+
+	s.model.Use("apply_patch", patch)
+	q := d.AwaitOpen(1)[0]
+	mustContain(t, "the diff", q.Detail, diff...)
+	d.Run("answer", q.ID, "Deny")
+	d.AwaitState(q.ID, question.Delivered)
+	if d.exists("new.txt") {
+		t.Fatal("a denied edit was made")
+	}
+
+	// The diff is announced once, before Beckon is there to hear it.
+	d.crash(func() {
+		s.model.Use("apply_patch", patch)
+		s.AwaitGone("esc to interrupt")
+		s.Await("Would you like to make")
+	})
+	q = d.AwaitOpen(1)[0]
+	mustContain(t, "the diff", q.Detail, diff...)
+	d.Run("answer", q.ID, "Allow for this session")
+	d.AwaitState(q.ID, question.Delivered)
+	call := s.model.Use("apply_patch", "*** Begin Patch\n*** Update File: new.txt\n@@\n-hello\n+goodbye\n*** End Patch\n")
+	s.model.AwaitOutput(call)
+	if text, _ := os.ReadFile(d.Project + "/new.txt"); string(text) != "goodbye\n" {
+		t.Errorf("new.txt holds %q", text)
+	}
+}
+
+func TestToolApprovals(t *testing.T) {
+	for _, release := range []string{newest, older} {
+		t.Run(release, func(t *testing.T) {
+			d, s := shared(t, release, fmt.Sprintf(`
+[mcp_servers.beckon]
+command = %q
+args = ["mcp"]
+required = true
+default_tools_approval_mode = "approve"
+omit_tools_from = ["deferred", "code_mode"]
+[mcp_servers.beckon.tools.ask_user_question]
+approval_mode = "prompt"
+`, rig.Binary()))
+			arguments := map[string]any{"questions": []map[string]string{{"id": "a", "question": "Ship it?"}}}
+			call := s.model.Call("mcp__beckon.ask_user_question", arguments)
+			q := d.AwaitOpen(1)[0]
+			mustContain(t, "the detail", q.Detail, "beckon.ask_user_question", `"question": "Ship it?"`)
+			d.Run("answer", q.ID, "Deny")
+			d.AwaitState(q.ID, question.Delivered)
+			mustContain(t, "the output", s.model.AwaitOutput(call), "rejected")
+
+			call = s.model.Call("mcp__beckon.ask_user_question", arguments)
+			q = d.AwaitOpen(1)[0]
+			d.crash(func() {})
+			d.Run("answer", q.ID, "Allow")
+			d.Run("answer", d.AwaitOpen(1)[0].ID, "By all means")
+			d.AwaitState(q.ID, question.Delivered)
+			mustContain(t, "the output", s.model.AwaitOutput(call), "By all means")
+		})
+	}
+}
+
+func TestSubAgentApproval(t *testing.T) {
+	d, s := shared(t, newest, "")
+	s.model.Ask(naming)
+	parents := d.AwaitOpen(1)[0]
+	s.model.Call("collaboration.spawn_agent", map[string]string{"task_name": "child", "message": "Make the file."})
+	child := d.llm.Other(s.model)
+	child.Escalate("touch made.txt", "", "May I?")
+	q := d.AwaitOpen(2)[1]
+	if q.Kind != question.KindApproval || q.Agent.Session != child.ID {
+		t.Errorf("the approval is %+v", q)
+	}
+	mustContain(t, "the title", q.Agent.Title, "sub-agent ")
+	d.Run("answer", q.ID, "Allow")
+	d.AwaitState(q.ID, question.Delivered)
+	if !d.exists("made.txt") {
+		t.Error("the command did not run")
+	}
+	if open := d.AwaitOpen(1); open[0].ID != parents.ID {
+		t.Errorf("open: %+v", open)
+	}
+}
+
+func TestPlanModeQuestions(t *testing.T) {
+	t.Parallel()
+	d := newDesk(rig.NewMachine(t).Serve(), newest, "")
+	d.codex.StartServer()
+	pane := d.codex.Open(d.tmux)
+	pane.Keys("BTab")
+	pane.Await("Plan mode")
+	pane.Submit(prompt)
+	model := d.llm.Thread(prompt)
+	ask := func(secret bool) (string, []question.Question) {
+		options := []question.Option{{Label: "Yes", Description: "Slower."}, {Label: "No", Description: "Faster."}}
+		call := model.Call("request_user_input", map[string]any{"questions": []map[string]any{
+			{"id": "tests", "header": "Tests", "question": "Add tests?", "options": options},
+			{"id": "docs", "header": "Docs", "question": "Add docs?", "options": options, "isSecret": secret},
+		}})
+		open := d.AwaitOpen(2)
+		pane.Await("Question 1/2 (2 unanswered)")
+		return call, open
+	}
+	answerAtKeyboard := func() {
+		pane.Keys("2")
+		pane.Await("Question 2/2")
+		pane.Keys("1")
+	}
+
+	call, open := ask(false)
+	d.Run("answer", open[1].ID, "Only the README")
+	d.awaitNote(open[1].ID, "rest_of_ask")
+	d.Run("answer", open[0].ID, "--option", "1", "--text", "unit only")
+	mustContain(t, "the output", model.AwaitOutput(call),
+		`"tests":{"answers":["Yes","user_note: unit only"]}`, `"docs":{"answers":["None of the above","user_note: Only the README"]}`)
+	d.AwaitState(open[0].ID, question.Delivered)
+	d.AwaitState(open[1].ID, question.Delivered)
+	pane.AwaitGone("Question 1/2")
+
+	_, open = ask(false)
+	d.Run("answer", open[0].ID, "Yes")
+	answerAtKeyboard()
+	d.awaitKeyboard(open[0].ID, "No")
+	d.awaitKeyboard(open[1].ID, "Yes")
+
+	_, open = ask(true)
+	if result := d.Start("answer", open[0].ID, "Yes").Wait(); result.Status != 1 {
+		t.Errorf("answering beside a secret: %+v", result)
+	}
+	answerAtKeyboard()
+	for _, q := range open {
+		if q = d.AwaitState(q.ID, question.Elsewhere); q.Answer != nil {
+			t.Errorf("an answer beside a secret was stored: %+v", q.Answer)
+		}
+	}
+
+	_, open = ask(false)
+	d.Run("answer", open[0].ID, "Yes")
+	pane.Keys("Escape")
+	d.AwaitState(open[0].ID, question.Undelivered)
+	d.AwaitState(open[1].ID, question.Withdrawn)
+}
