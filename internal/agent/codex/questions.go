@@ -79,16 +79,19 @@ func (t *thread) raiseQuestions(ctx context.Context) error {
 
 // settleQuestions reports what the record says of each async question.
 func (t *thread) settleQuestions(ctx context.Context) error {
-	var reports []question.Report
 	for _, a := range t.asks.oldestFirst(false) {
+		var reports []question.Report
 		for _, r := range a {
 			if report := t.judgeQuestion(a, r); isNews(report, r) {
 				report.ID = r.ID
 				reports = append(reports, report)
 			}
 		}
+		if err := t.report(ctx, reports...); err != nil {
+			return err
+		}
 	}
-	return t.report(ctx, reports...)
+	return nil
 }
 
 func (t *thread) judgeQuestion(a ask, r inbox.Record) question.Report {

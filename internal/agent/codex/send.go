@@ -1,6 +1,7 @@
 package codex
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -54,7 +55,7 @@ func (t *thread) sendAnswers(ctx context.Context) error {
 			wait = t.dispatch(ctx, r)
 		}
 		if report := (question.Report{ID: r.ID, Note: wait}); err == nil && isNews(report, r) {
-			err = t.Inbox.Report(ctx, inbox.Local, report)
+			err = t.report(ctx, report)
 		}
 		if err != nil {
 			return err
@@ -65,7 +66,7 @@ func (t *thread) sendAnswers(ctx context.Context) error {
 
 // message is the answer as this release's keyboard would send it.
 func (t *thread) message(r inbox.Record) string {
-	return codexui.FormFor(t.version).Compose(refOf(r), r.Question.Question, answerText(*r.Answer))
+	return codexui.FormFor(cmp.Or(t.version, t.meta.Version)).Compose(refOf(r), r.Question.Question, answerText(*r.Answer))
 }
 
 var errOvertaken = errors.New("the question no longer waits for this answer")

@@ -201,7 +201,9 @@ func (t *thread) load(ctx context.Context) error {
 	if rev == t.rev {
 		return nil
 	}
-	query := inbox.Query{AgentKey: inbox.Record{Question: question.Question{Agent: question.Agent{Kind: name, Session: t.id}}}.AgentKey()}
+	var ours inbox.Record
+	ours.Agent = question.Agent{Kind: name, Session: t.id}
+	query := inbox.Query{AgentKey: ours.AgentKey()}
 	if t.rev >= 0 {
 		query.ChangedSince = &t.rev
 	}
@@ -210,18 +212,22 @@ func (t *thread) load(ctx context.Context) error {
 		return err
 	}
 	for _, r := range records {
-		// The same agent may also be asking through the MCP tool.
-		if r.Source != name {
-			continue
-		}
-		if t.asks[r.Key] == nil {
-			if t.asks[r.Key], err = t.Inbox.Select(ctx, inbox.Query{Ask: r.Ask}); err != nil || len(t.asks[r.Key]) == 0 {
-				delete(t.asks, r.Key)
+		switch known := t.asks.record(refOf(r)); {
+		case r.Source != name: // the same agent may also be asking through the MCP tool
+		case known != nil:
+			if known.Rev < r.Rev {
+				*known = r
+			}
+		case r.Count == 1:
+			t.asks[r.Key] = ask{r}
+		default:
+			whole, err := t.Inbox.Select(ctx, inbox.Query{Ask: r.Ask})
+			if err != nil {
 				return err
 			}
-		}
-		if known := t.asks.record(refOf(r)); known != nil && known.Rev < r.Rev {
-			*known = r
+			if len(whole) == r.Count { // unless it has just been pruned
+				t.asks[r.Key] = whole
+			}
 		}
 	}
 	// A settled async question stays, since the record may yet show another answer to it.
@@ -244,11 +250,16 @@ func (t *thread) raise(ctx context.Context, a question.Ask, m memo) error {
 	return err
 }
 
+// report commits reports about one ask.
 func (t *thread) report(ctx context.Context, reports ...question.Report) error {
 	if len(reports) == 0 {
 		return nil
 	}
-	return t.Inbox.Report(ctx, inbox.Local, reports...)
+	err := t.Inbox.Report(ctx, inbox.Local, reports...)
+	if question.ReasonOf(err) == question.NotFound { // a thread can outlast the inbox's history
+		return nil
+	}
+	return err
 }
 
 // running reports whether a turn is under way. One that an earlier holder never ended is not.

@@ -1,7 +1,6 @@
 package codex
 
 import (
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -20,6 +19,7 @@ type watcher struct {
 	written func(path string) // a wanted file was written
 
 	notify *fsnotify.Watcher
+	targets map[string]fs.FileInfo // what is watched for the wanted paths' sake
 	wanted atomic.Pointer[[]string]
 }
 
@@ -34,31 +34,32 @@ func (w *watcher) watch(paths []string) (err error) {
 		}
 		go w.listen()
 	}
-	targets := make([]string, len(paths))
-	for i, path := range paths {
-		targets[i] = nearest(path)
+	had := w.targets
+	w.targets = map[string]fs.FileInfo{}
+	for _, path := range paths {
+		target, info := nearest(path)
+		w.targets[target] = info
 	}
-	had := w.notify.WatchList()
-	for _, target := range targets {
-		// Adding again is harmless, and picks up a path that has been replaced.
-		if added := w.notify.Add(target); added != nil && !errors.Is(added, fs.ErrNotExist) {
-			err = fmt.Errorf("watching %s: %w", target, added)
-		} else if !slices.Contains(had, target) {
-			w.changed()
+	for old := range had {
+		if _, kept := w.targets[old]; !kept {
+			_ = w.notify.Remove(old) // it may have gone with its file
 		}
 	}
-	for _, old := range had {
-		if !slices.Contains(targets, old) {
-			_ = w.notify.Remove(old) // it may have gone with its file
+	for target, info := range w.targets {
+		// Adding again is harmless, and picks up a path that has been replaced.
+		if failed := w.notify.Add(target); failed != nil {
+			err = fmt.Errorf("watching %s: %w", target, failed)
+		} else if !os.SameFile(had[target], info) {
+			w.changed()
 		}
 	}
 	return err
 }
 
-func nearest(path string) string {
+func nearest(path string) (string, fs.FileInfo) {
 	for {
-		if _, err := os.Stat(path); err == nil || path == filepath.Dir(path) {
-			return path
+		if info, err := os.Stat(path); err == nil || path == filepath.Dir(path) {
+			return path, info
 		}
 		path = filepath.Dir(path)
 	}

@@ -2,6 +2,7 @@ package appserver
 
 import (
 	"encoding/json"
+	"maps"
 	"reflect"
 )
 
@@ -47,7 +48,7 @@ type Request struct {
 	Meta    struct {
 		Kind      string `json:"codex_approval_kind"`
 		Tool      string `json:"tool_name"`
-		Arguments any    `json:"tool_params"`
+		Arguments object `json:"tool_params"`
 		Persist   any    `json:"persist"` // a word, or a list of them
 	} `json:"_meta"`
 
@@ -100,7 +101,7 @@ func (r *Request) isFor(it *Item) bool {
 	if r.Method != ToolApproval {
 		return it.ID == r.ItemID
 	}
-	var arguments any
+	var arguments map[string]any
 	_ = json.Unmarshal(it.Arguments, &arguments) // a call may have none
-	return it.Server == r.Server && (r.Meta.Tool == "" || it.Tool == r.Meta.Tool) && reflect.DeepEqual(arguments, r.Meta.Arguments)
+	return it.Server == r.Server && (r.Meta.Tool == "" || it.Tool == r.Meta.Tool) && maps.EqualFunc(arguments, r.Meta.Arguments, reflect.DeepEqual)
 }

@@ -80,6 +80,7 @@ func (r *Reader) next(lines *bufio.Reader) (e Entry, size int64, ok bool, err er
 // Meta is what a rollout's first line says of its thread.
 type Meta struct {
 	Dir      string
+	Version  string // of the release that began it
 	SubAgent bool   // another thread started it
 	Nickname string // of a sub-agent
 }
@@ -95,6 +96,7 @@ func ReadMeta(path string) (Meta, bool) {
 		Type    string
 		Payload struct {
 			Cwd      string
+			Version  string `json:"cli_version"`
 			Source   any    // a word for a person's thread, and an object for any other
 			Nickname string `json:"agent_nickname"`
 		}
@@ -103,7 +105,7 @@ func ReadMeta(path string) (Meta, bool) {
 		return Meta{}, false
 	}
 	_, sub := first.Payload.Source.(map[string]any)
-	return Meta{Dir: first.Payload.Cwd, SubAgent: sub, Nickname: first.Payload.Nickname}, true
+	return Meta{Dir: first.Payload.Cwd, Version: first.Payload.Version, SubAgent: sub, Nickname: first.Payload.Nickname}, true
 }
 
 // Find returns the newest rollout of each of these threads that has one.
