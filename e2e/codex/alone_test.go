@@ -49,6 +49,7 @@ func TestAloneTypedAnswerOutlastsACrash(t *testing.T) {
 }
 
 func TestAloneWithoutKeysQueuesAfterTheTurn(t *testing.T) {
+	t.Parallel()
 	for _, release := range []string{newest, older} {
 		t.Run(release, func(t *testing.T) {
 			d, s := alone(t, release, false)

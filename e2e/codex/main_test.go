@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -18,7 +19,16 @@ import (
 	"github.com/beckon/beckon/question"
 )
 
-func TestMain(m *testing.M) { rig.Main(m) }
+// toolArgument makes the test binary an MCP server for Codex to call.
+const toolArgument = "serve-tool"
+
+func TestMain(m *testing.M) {
+	if !slices.Contains(os.Args, toolArgument) {
+		rig.Main(m)
+	} else if serveTool() != nil {
+		os.Exit(1)
+	}
+}
 
 const (
 	newest = "0.177.3" // answers in an envelope

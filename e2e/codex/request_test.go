@@ -3,9 +3,12 @@
 package codex_test
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"testing"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/beckon/beckon/e2e/internal/rig"
 	"github.com/beckon/beckon/question"
@@ -46,6 +49,15 @@ func TestCommandApprovals(t *testing.T) {
 	rules, _ := os.ReadFile(d.CodexHome + "/rules/default.rules")
 	mustContain(t, "Codex's rules", string(rules), `["touch", "always.txt"]`)
 
+	// A command that runs on has no outcome yet, but its output shows that it was allowed.
+	d.WriteFile(d.Project+"/running", "")
+	call = s.model.Escalate("while test -e running; do echo up; sleep 0.2; done", "", "Start the server?")
+	q = d.AwaitOpen(2)[1]
+	d.Run("answer", q.ID, "Allow")
+	d.AwaitState(q.ID, question.Delivered)
+	os.Remove(d.Project + "/running")
+	s.model.AwaitOutput(call)
+
 	for _, keyboard := range []struct{ key, means string }{{"y", "Allow"}, {"Escape", "Deny"}} {
 		s.model.Escalate("touch "+keyboard.means, "", "At the keyboard: "+keyboard.means)
 		q = d.AwaitOpen(2)[1]
@@ -73,6 +85,7 @@ func TestEditApprovals(t *testing.T) {
 	mustContain(t, "the diff", q.Detail, diff...)
 	d.Run("answer", q.ID, "Deny")
 	d.AwaitState(q.ID, question.Delivered)
+	s.AwaitGone("Would you like to make")
 	if d.exists("new.txt") {
 		t.Fatal("a denied edit was made")
 	}
@@ -80,7 +93,6 @@ func TestEditApprovals(t *testing.T) {
 	// The diff is announced once, before Beckon is there to hear it.
 	d.crash(func() {
 		s.model.Use("apply_patch", patch)
-		s.AwaitGone("esc to interrupt")
 		s.Await("Would you like to make")
 	})
 	q = d.AwaitOpen(1)[0]
@@ -94,34 +106,44 @@ func TestEditApprovals(t *testing.T) {
 	}
 }
 
+// serveTool is an MCP server whose one tool says nothing of being harmless, so that Codex asks first.
+func serveTool() error {
+	server := mcp.NewServer(&mcp.Implementation{Name: "db"}, nil)
+	mcp.AddTool(server, &mcp.Tool{Name: "drop"}, func(_ context.Context, _ *mcp.CallToolRequest, in map[string]any) (*mcp.CallToolResult, any, error) {
+		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: fmt.Sprint("dropped ", in["table"])}}}, nil, nil
+	})
+	return server.Run(context.Background(), &mcp.StdioTransport{})
+}
+
 func TestToolApprovals(t *testing.T) {
+	t.Parallel()
+	program, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
 	for _, release := range []string{newest, older} {
 		t.Run(release, func(t *testing.T) {
-			d, s := shared(t, release, fmt.Sprintf(`
-[mcp_servers.beckon]
-command = %q
-args = ["mcp"]
-required = true
-default_tools_approval_mode = "approve"
-omit_tools_from = ["deferred", "code_mode"]
-[mcp_servers.beckon.tools.ask_user_question]
-approval_mode = "prompt"
-`, rig.Binary()))
-			arguments := map[string]any{"questions": []map[string]string{{"id": "a", "question": "Ship it?"}}}
-			call := s.model.Call("mcp__beckon.ask_user_question", arguments)
-			q := d.AwaitOpen(1)[0]
-			mustContain(t, "the detail", q.Detail, "beckon.ask_user_question", `"question": "Ship it?"`)
-			d.Run("answer", q.ID, "Deny")
-			d.AwaitState(q.ID, question.Delivered)
-			mustContain(t, "the output", s.model.AwaitOutput(call), "rejected")
-
-			call = s.model.Call("mcp__beckon.ask_user_question", arguments)
-			q = d.AwaitOpen(1)[0]
-			d.crash(func() {})
-			d.Run("answer", q.ID, "Allow")
-			d.Run("answer", d.AwaitOpen(1)[0].ID, "By all means")
-			d.AwaitState(q.ID, question.Delivered)
-			mustContain(t, "the output", s.model.AwaitOutput(call), "By all means")
+			d, s := shared(t, release, fmt.Sprintf("[mcp_servers.db]\ncommand = %q\nargs = [%q]\nrequired = true\nstartup_timeout_sec = 90\n", program, toolArgument))
+			for _, c := range []struct {
+				arguments              map[string]string
+				detail, answer, output string
+			}{
+				{map[string]string{}, "db.drop", "Deny", "rejected"},
+				{map[string]string{"table": "logs"}, `"table": "logs"`, "Allow", "dropped logs"},
+				{map[string]string{"table": "tmp"}, `"table": "tmp"`, "Allow for this session", "dropped tmp"},
+			} {
+				call := s.model.Use("mcp__db__drop", c.arguments)
+				q := d.AwaitOpen(1)[0]
+				mustContain(t, "the detail", q.Detail, "db.drop", c.detail)
+				if c.answer == "Allow" { // the request names no item, and must be matched to its call again
+					d.crash(func() {})
+				}
+				d.Run("answer", q.ID, c.answer)
+				d.AwaitState(q.ID, question.Delivered)
+				mustContain(t, "the output", s.model.AwaitOutput(call), c.output)
+			}
+			unasked := s.model.Use("mcp__db__drop", map[string]string{"table": "users"})
+			mustContain(t, "the output", s.model.AwaitOutput(unasked), "dropped users")
 		})
 	}
 }

@@ -4,6 +4,7 @@ package codex_test
 
 import (
 	"errors"
+	"os"
 	"slices"
 	"syscall"
 	"testing"
@@ -18,7 +19,7 @@ func TestBeckonStartsLateAndIsKilled(t *testing.T) {
 	d.codex.StartServer()
 	s := d.begin(prompt)
 	call := s.model.Ask(database, tests)
-	s.model.Escalate("touch made.txt", "", "May I?")
+	command := s.model.Escalate("touch made.txt", "", "May I?")
 	s.Await(runDialog)
 
 	d.Serve()
@@ -26,6 +27,7 @@ func TestBeckonStartsLateAndIsKilled(t *testing.T) {
 	d.crash(func() {})
 	d.Run("answer", open[2].ID, "Allow")
 	d.AwaitState(open[2].ID, question.Delivered)
+	s.model.AwaitOutput(command)
 
 	keyboard := envelope(call, 0, database, "Postgres")
 	d.crash(func() {
@@ -53,7 +55,7 @@ func TestBeckonIsKilledBetweenMarkAndSend(t *testing.T) {
 	server := d.codex.StartServer()
 	s := d.begin(prompt)
 	call := s.model.Ask(database, tests)
-	s.model.Escalate("echo once >> log.txt", "", "May I?")
+	command := s.model.Escalate("echo once >> log.txt", "", "May I?")
 	open := d.AwaitOpen(3)
 	cutShort := func(id, answer string) {
 		signalGroup(t, server.Cmd.Process.Pid, syscall.SIGSTOP)
@@ -65,7 +67,10 @@ func TestBeckonIsKilledBetweenMarkAndSend(t *testing.T) {
 	// Codex hears only the first reply to a request, so this one may go again.
 	cutShort(open[2].ID, "Allow")
 	d.AwaitState(open[2].ID, question.Delivered)
-	s.model.Tick()
+	s.model.AwaitOutput(command)
+	if log, _ := os.ReadFile(d.Project + "/log.txt"); string(log) != "once\n" {
+		t.Errorf("the command wrote %q", log)
+	}
 
 	// Whether the server still reads a dead client's message is up to it.
 	cutShort(open[0].ID, "SQLite")
@@ -125,8 +130,28 @@ func TestAppServerIsKilled(t *testing.T) {
 	s.model.AwaitHeard(prompt, envelope(call, 1, tests, "Yes"))
 }
 
+// Codex's own restart lets go of each thread, and then tells the model of the break.
+func TestAppServerIsRestarted(t *testing.T) {
+	t.Parallel()
+	d := newDesk(rig.NewMachine(t).Serve(), newest, "")
+	s := d.begin(prompt)
+	call := s.model.Ask(database)
+	q := d.AwaitOpen(1)[0]
+	s.finish("Over to you.")
+	if result := rig.Start(t, d.codex.Command("app-server", "daemon", "restart")).Wait(); result.Status != 0 {
+		t.Fatalf("%+v", result)
+	}
+	d.Run("answer", q.ID, "SQLite")
+	d.AwaitState(q.ID, question.Delivered)
+	s.model.AwaitHeard(prompt, envelope(call, 0, database, "SQLite"))
+}
+
+// The thread can unload only because Beckon does not stay subscribed to it.
 func TestClosedTerminalWithdrawsItsQuestions(t *testing.T) {
-	d, s := shared(t, newest, "")
+	t.Parallel()
+	d := newDesk(rig.NewMachine(t).Serve(), newest, "")
+	d.codex.StartServer("-c", "thread_unload_delay_secs=1")
+	s := d.begin(prompt)
 	s.model.Ask(database)
 	q := d.AwaitOpen(1)[0]
 	s.finish("Over to you.")

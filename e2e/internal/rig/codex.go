@@ -85,9 +85,9 @@ func (c *Codex) Open(tm *Tmux, args ...string) *Pane {
 }
 
 // StartServer starts the shared app-server, which every release then joins.
-func (c *Codex) StartServer() *Process {
+func (c *Codex) StartServer(args ...string) *Process {
 	c.m.T.Helper()
-	server := Start(c.m.T, c.Command("app-server", "--listen", "unix://"))
+	server := Start(c.m.T, c.Command(append([]string{"app-server", "--listen", "unix://"}, args...)...))
 	Eventually(c.m.T, func() error {
 		conn, err := net.Dial("unix", c.socket())
 		if err != nil {

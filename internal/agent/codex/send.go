@@ -48,7 +48,7 @@ func (t *thread) sendAnswers(ctx context.Context) error {
 		switch {
 		case t.host == nil || t.shared() && t.conn == nil:
 			wait = serverAway
-		case t.presence() != present:
+		case t.presence() != present || t.mayBeSpare(r):
 		case t.shared():
 			wait, err = t.sayAnswer(ctx, r)
 		default:
@@ -62,6 +62,13 @@ func (t *thread) sendAnswers(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// mayBeSpare reports whether the keyboard has answered this question or its
+// twin, while another answer is on its way that may show which.
+func (t *thread) mayBeSpare(r inbox.Record) bool {
+	s := t.ledger.slot(refOf(r))
+	return s != nil && len(s.doubts) > 0 && slices.ContainsFunc(t.answered(), marked)
 }
 
 // message is the answer as this release's keyboard would send it.

@@ -159,7 +159,8 @@ func (t *thread) follow(ctx context.Context) error {
 	if err == nil {
 		view, err = conn.Follow(ctx, t.id, t.wake.raise)
 	}
-	switch {
+	switch _, refused := errors.AsType[*appserver.Refusal](err); {
+	case refused && !t.described: // a new thread has its lock before the server knows it
 	case err != nil && t.host.ID.Gone(): // the next survey will say so
 	case err != nil:
 		return fmt.Errorf("cannot reach Codex's app-server: %w", err)

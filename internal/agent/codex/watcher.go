@@ -18,9 +18,9 @@ type watcher struct {
 	changed func()            // something came or went, at or on the way to a wanted path
 	written func(path string) // a wanted file was written
 
-	notify *fsnotify.Watcher
+	notify  *fsnotify.Watcher
 	targets map[string]fs.FileInfo // what is watched for the wanted paths' sake
-	wanted atomic.Pointer[[]string]
+	wanted  atomic.Pointer[[]string]
 }
 
 // watch replaces the wanted paths. For one that is missing it watches the
