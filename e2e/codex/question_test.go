@@ -3,6 +3,8 @@
 package codex_test
 
 import (
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/beckon/beckon/e2e/internal/browser"
@@ -86,6 +88,11 @@ func TestTwoAgentsAskTheSameWords(t *testing.T) {
 	for _, q := range open {
 		d.AwaitState(q.ID, question.Delivered)
 	}
+	// The first client of a server would have given its name to these threads.
+	rollouts, _ := filepath.Glob(d.CodexHome + "/sessions/*/*/*/*" + b.model.ID + ".jsonl")
+	record, _ := os.ReadFile(rollouts[0])
+	mustContain(t, "the rollout", string(record[:1000]), `"originator":"codex-tui"`)
+
 	a.model.AwaitHeard(prompt, envelope(callA, 0, database, "Postgres"))
 	b.model.AwaitHeard("Set up the other one.", envelope(callB, 0, database, "SQLite"))
 }

@@ -1,6 +1,7 @@
 package codex
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -18,8 +19,9 @@ const (
 // ledger is what a thread's record says, reduced to what bears on its prompts.
 // However long the record, it keeps only the calls that are unanswered or in the inbox.
 type ledger struct {
-	asks    asks // the inbox's side, which says which answers are Beckon's
-	calls   []*call
+	asks    asks    // the inbox's side, which says which answers are Beckon's
+	calls   []*call // oldest first
+	byItem  map[string]*call
 	results map[string]*rollout.Result // by item; nil for one that is awaited
 	reasons map[string]bool            // by question: its denial's reason has been heard
 
@@ -60,7 +62,7 @@ type hearing struct {
 }
 
 func newLedger(known asks) *ledger {
-	return &ledger{asks: known, results: map[string]*rollout.Result{}, reasons: map[string]bool{}}
+	return &ledger{asks: known, byItem: map[string]*call{}, results: map[string]*rollout.Result{}, reasons: map[string]bool{}}
 }
 
 func (s *slot) pending() bool { return len(s.heard) == 0 && !s.overtaken }
@@ -107,10 +109,12 @@ func (l *ledger) add(e rollout.Entry) {
 		for i, q := range e.Call.Questions {
 			c.slots = append(c.slots, &slot{Question: q, ref: codexui.Ref{ItemID: c.item, Index: i}})
 		}
-		l.calls = append(l.calls, c)
+		l.calls, l.byItem[c.item] = append(l.calls, c), c
 	case codexui.UserSaid:
 		l.hear(e)
-		l.calls = slices.DeleteFunc(l.calls, func(c *call) bool { return !c.pending() && l.asks[c.item] == nil })
+		spent := func(c *call) bool { return !c.pending() && l.asks[c.item] == nil }
+		l.calls = slices.DeleteFunc(l.calls, spent)
+		maps.DeleteFunc(l.byItem, func(_ string, c *call) bool { return spent(c) })
 	}
 }
 
@@ -194,10 +198,8 @@ func (l *ledger) slots(fits func(*slot) bool) []*slot {
 
 // slot returns nil for a question that the record does not hold.
 func (l *ledger) slot(ref codexui.Ref) *slot {
-	for _, c := range l.calls {
-		if c.item == ref.ItemID && ref.Index < len(c.slots) {
-			return c.slots[ref.Index]
-		}
+	if c := l.byItem[ref.ItemID]; c != nil && ref.Index < len(c.slots) {
+		return c.slots[ref.Index]
 	}
 	return nil
 }

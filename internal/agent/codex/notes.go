@@ -32,6 +32,7 @@ func afterTurn(why question.Note) question.Note {
 // Why a question ended as it did.
 var (
 	sessionEnded    = note("agent_gone", "The Codex session has ended", "Codex 会话已结束")
+	serverStopped   = note("agent_gone", "Codex's app-server stopped, and the request ended with it", "Codex 的 app-server 已停止，该请求随之结束")
 	newThreadOpened = note("new_thread", "Codex has moved on to another conversation", "Codex 已切换到另一个对话")
 	overtaken       = note("overtaken", "Codex was given a new prompt", "Codex 收到了新的指令")
 	rewound         = note("rewound", "The question is no longer in Codex's conversation", "该问题已不在 Codex 的对话中")

@@ -34,7 +34,7 @@ func (t *thread) raiseRequests(ctx context.Context) error {
 	for _, r := range t.view.Requests {
 		key := keyOf(r)
 		if _, seen := t.sightings[key]; !seen && t.asks[key] == nil && r.ItemID != "" && !t.refused[key] {
-			a := askOf(r, t.agent().Dir)
+			a := askOf(r, t.dir())
 			a.Key, a.Context = key, t.ledger.said
 			m := memo{Turn: r.TurnID, Timed: r.Blocking != nil && !*r.Blocking}
 			if r.ApprovalID == "" {
@@ -118,7 +118,7 @@ func (t *thread) judgeWithoutResult(r inbox.Record, m memo) question.Report {
 	went, seen := t.sightings[r.Key]
 	switch {
 	case t.host == nil || t.host.ID != m.Holder:
-		return ended(r, sessionEnded)
+		return ended(r, serverStopped)
 	case t.conn == nil:
 		clear(t.sightings) // a new connection will be told again what is pending
 		if unsent(r) {

@@ -23,10 +23,8 @@ import (
 	"github.com/beckon/beckon/internal/agent/codex/holder"
 	"github.com/beckon/beckon/internal/agent/codex/rollout"
 	"github.com/beckon/beckon/internal/agent/codex/terminal"
-	"github.com/beckon/beckon/internal/health"
 	"github.com/beckon/beckon/internal/inbox"
 	"github.com/beckon/beckon/internal/proc"
-	"github.com/beckon/beckon/internal/project"
 )
 
 // name is the kind of the agents, and the source of their asks.
@@ -227,29 +225,4 @@ func (s *Source) written(path string) {
 		}
 	}
 	s.stale.raise()
-}
-
-// Health names the sessions that are watched, and the route to each.
-func (s *Source) Health() health.Report {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	link := health.Link{Name: "Codex", OK: true, Detail: "watching " + project.ShortDir(s.opts.Home)}
-	var report health.Report
-	trouble := s.trouble
-	for _, id := range slices.Sorted(maps.Keys(s.threads)) {
-		if standing := s.threads[id].standing.Load(); standing != nil {
-			if standing.listed {
-				report.Agents = append(report.Agents, standing.agent)
-			}
-			if trouble == nil {
-				trouble = standing.trouble
-			}
-		}
-	}
-	if trouble != nil {
-		link.OK, link.Detail = false, trouble.Error()
-		link.Fix = "Beckon keeps trying. Until it succeeds, answer in Codex's terminal."
-	}
-	report.Links = []health.Link{link}
-	return report
 }

@@ -96,8 +96,10 @@ func (it item) allowed() (allowed, known bool) {
 
 // parseHead reads the start of a line that is too long to keep. Of those only a
 // prompt matters: no question or answer within Beckon's limits is so long.
-func parseHead(head []byte) (Entry, bool) {
-	return Entry{Record: codexui.Record{Kind: codexui.UserSaid}}, mentions(head[:512], `"type":"UserMessage"`)
+func parseHead(head []byte, each func(Entry)) {
+	if mentions(head[:512], `"type":"UserMessage"`) {
+		each(Entry{Record: codexui.Record{Kind: codexui.UserSaid}})
+	}
 }
 
 func mentions(data []byte, words ...string) bool {

@@ -48,33 +48,29 @@ func (r *Reader) Read(each func(Entry)) error {
 		return ErrRewritten
 	}
 	r.file = info
-	unread := info.Size() - r.offset
-	lines := bufio.NewReaderSize(io.NewSectionReader(f, r.offset, unread), int(min(unread+1, maxLine)))
-	for {
-		e, size, ok, err := r.next(lines)
-		if errors.Is(err, io.EOF) {
-			return nil
+	lines := bufio.NewReader(io.NewSectionReader(f, r.offset, info.Size()-r.offset))
+	var line []byte
+	for size := 0; ; {
+		part, err := lines.ReadSlice('\n')
+		if size += len(part); size <= maxLine {
+			line = append(line, part...)
 		}
-		if err != nil {
+		switch {
+		case errors.Is(err, bufio.ErrBufferFull):
+			continue
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
 			return err
 		}
-		if r.offset += size; ok {
+		if size > maxLine {
+			parseHead(line, each)
+		} else if e, ok := parse(line, r.ThreadID); ok {
 			each(e)
 		}
+		r.offset += int64(size)
+		line, size = line[:0], 0
 	}
-}
-
-func (r *Reader) next(lines *bufio.Reader) (e Entry, size int64, ok bool, err error) {
-	data, err := lines.ReadSlice('\n')
-	if err == nil {
-		e, ok = parse(data, r.ThreadID)
-	} else if errors.Is(err, bufio.ErrBufferFull) {
-		e, ok = parseHead(data)
-	}
-	for size = int64(len(data)); errors.Is(err, bufio.ErrBufferFull); size += int64(len(data)) {
-		data, err = lines.ReadSlice('\n')
-	}
-	return e, size, ok, err
 }
 
 // Meta is what a rollout's first line says of its thread.
