@@ -4,6 +4,7 @@ package codex_test
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/beckon/beckon/e2e/internal/rig"
@@ -38,6 +39,7 @@ func TestAloneTypedAnswerOutlastsACrash(t *testing.T) {
 	d.crash(func() {})
 	d.Run("answer", open[2].ID, "No")
 	d.awaitNote(open[2].ID, "sent")
+	s.Await("1 question")
 	s.model.Tick()
 	d.AwaitState(open[1].ID, question.Delivered)
 	d.AwaitState(open[2].ID, question.Delivered)
@@ -46,6 +48,34 @@ func TestAloneTypedAnswerOutlastsACrash(t *testing.T) {
 	d.AwaitState(open[0].ID, question.Open) // its twin's answer was not for it
 	s.Kill()
 	d.AwaitState(open[0].ID, question.Withdrawn)
+}
+
+func TestAloneTwoPanesInOneDirectory(t *testing.T) {
+	d, a := alone(t, older, true)
+	const other = "Set up the other one."
+	b := d.begin(other)
+	a.model.Ask(database, database)
+	b.model.Ask(database, database)
+	open := d.AwaitOpen(4)
+	of := func(s session, index int) string {
+		return open[slices.IndexFunc(open, func(q question.Question) bool { return q.Agent.Session == s.model.ID && q.Index == index })].ID
+	}
+	d.Start("answer", of(a, 0), "Postgres")
+	d.Start("answer", of(b, 0), "SQLite")
+	for _, s := range []session{a, b} {
+		s.Await("to be submitted")
+		s.model.Tick()
+		d.AwaitState(of(s, 0), question.Delivered)
+	}
+	b.model.AwaitHeard(other, quote(database, "SQLite"))
+
+	b.Kill()
+	d.AwaitState(of(b, 1), question.Withdrawn)
+	if result := d.Start("answer", of(b, 1), "SQLite").Wait(); result.Status != 3 {
+		t.Errorf("answering a closed pane's question: %+v", result)
+	}
+	d.AwaitState(of(a, 1), question.Open)
+	a.model.AwaitHeard(prompt, quote(database, "Postgres"))
 }
 
 func TestAloneWithoutKeysQueuesAfterTheTurn(t *testing.T) {

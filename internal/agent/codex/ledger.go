@@ -105,6 +105,9 @@ func (l *ledger) add(e rollout.Entry) {
 	case codexui.AgentSaid:
 		l.said = e.Text
 	case codexui.Asked:
+		if l.byItem[e.Call.ItemID] != nil { // a model that repeats an id must not get the first call's answers
+			return
+		}
 		c := &call{item: e.Call.ItemID, at: e.Time, context: l.said}
 		for i, q := range e.Call.Questions {
 			c.slots = append(c.slots, &slot{Question: q, ref: codexui.Ref{ItemID: c.item, Index: i}})

@@ -131,7 +131,7 @@ func (t *thread) rebind(ctx context.Context) {
 		if t.host != nil {
 			t.version, t.lost = t.host.Version(), time.Time{}
 			t.route = t.findRoute(ctx)
-			t.backlog = codexui.NewBacklog(t.version)
+			t.reread() // what it has on screen may have been read as its predecessor's
 		}
 	}
 	if t.host == nil && t.lost.IsZero() {
