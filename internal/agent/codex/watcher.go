@@ -73,8 +73,10 @@ func (w *watcher) listen() {
 				return
 			}
 			w.handle(event)
-		case <-w.notify.Errors: // events were lost
-			w.changed()
+		case err := <-w.notify.Errors:
+			if err != nil { // events were lost
+				w.changed()
+			}
 		}
 	}
 }
