@@ -12,8 +12,8 @@ import (
 	"github.com/beckon/beckon/e2e/internal/rig"
 )
 
-// BenchmarkIdle counts how often the threads of a daemon with one waiting question wake in ten seconds.
-func BenchmarkIdle(b *testing.B) {
+// BenchmarkIdleAlone counts how often the threads of a daemon with one waiting question wake in ten seconds.
+func BenchmarkIdleAlone(b *testing.B) {
 	m := rig.NewMachine(b).Serve()
 	m.Start("ask", "Still there?")
 	m.AwaitOpen(1)
