@@ -67,6 +67,44 @@ func TestAQuestionWithNoAnswerExits3(t *testing.T) {
 	m.AwaitState(id, question.Withdrawn)
 }
 
+func TestAnInterruptEndsTheWaitForStdin(t *testing.T) {
+	m := serving(t)
+	stdin, feed, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer feed.Close()
+	defer stdin.Close()
+	cmd := m.Command(rig.Binary(), "ask", "--json")
+	cmd.Stdin = stdin
+	asker := rig.Start(t, cmd)
+	// More than a pipe holds, so this returns only once the command is reading.
+	if _, err := feed.WriteString(strings.Repeat(" ", question.MaxAskBytes)); err != nil {
+		t.Fatal(err)
+	}
+	if err := asker.Cmd.Process.Signal(syscall.SIGINT); err != nil {
+		t.Fatal(err)
+	}
+	expect(t, asker.Wait(), 1, "", "interrupt")
+}
+
+func TestNohupOutlivesItsTerminal(t *testing.T) {
+	m := serving(t)
+	asker := rig.Start(t, m.Command("nohup", rig.Binary(), "ask", "Still there?"))
+	id := m.AwaitOpen(1)[0].ID
+	if err := asker.Cmd.Process.Signal(syscall.SIGHUP); err != nil {
+		t.Fatal(err)
+	}
+	m.Run("answer", id, "yes")
+	expect(t, asker.Wait(), 0, "yes\n", "")
+}
+
+func TestATokenThatCannotBePrintedIsAFailure(t *testing.T) {
+	m := serving(t)
+	readOnly := m.Command("sh", "-c", `"$0" machine add laptop 1</dev/null`, rig.Binary())
+	expect(t, rig.Start(t, readOnly).Wait(), 1, "", "token is lost")
+}
+
 func TestABatchIsDeliveredWhole(t *testing.T) {
 	m := serving(t)
 	asker := askJSON(m, "\ufeff{\"questions\":[\r\n"+`{"id":"db","question":"Database?","options":["Postgres","SQLite"]},{"question":"Name?"},{"id":3,"question":"Port?"}]}`)
@@ -166,6 +204,7 @@ func TestAnAgentsTextCannotSteerTheTerminal(t *testing.T) {
 
 func TestShellCompletionOffersOpenQuestions(t *testing.T) {
 	m := serving(t)
+	expect(t, m.Start("completion", "tcsh").Wait(), 2, "", "tcsh")
 	m.Start("ask", "Colour?")
 	id := m.AwaitOpen(1)[0].ID
 	if out := m.Run("__complete", "answer", ""); !strings.HasPrefix(out, id+"\tColour?\n") {

@@ -63,7 +63,7 @@ result is printed.`,
 }
 
 func (f *askFlags) run(cmd *cobra.Command, c *client.Client, args []string) error {
-	prompts, err := f.prompts(cmd.InOrStdin(), args)
+	prompts, err := f.prompts(cmd.Context(), cmd.InOrStdin(), args)
 	if err != nil {
 		return err
 	}
@@ -97,9 +97,9 @@ func (f *askFlags) run(cmd *cobra.Command, c *client.Client, args []string) erro
 	return nil
 }
 
-func (f *askFlags) prompts(stdin io.Reader, args []string) ([]question.Prompt, error) {
+func (f *askFlags) prompts(ctx context.Context, stdin io.Reader, args []string) ([]question.Prompt, error) {
 	if f.json {
-		data, err := io.ReadAll(io.LimitReader(unicode.UTF8BOM.NewDecoder().Reader(stdin), question.MaxAskBytes+1))
+		data, err := readAll(ctx, io.LimitReader(unicode.UTF8BOM.NewDecoder().Reader(stdin), question.MaxAskBytes+1))
 		if err != nil {
 			return nil, fmt.Errorf("reading stdin: %w", err)
 		}
@@ -113,6 +113,23 @@ func (f *askFlags) prompts(stdin io.Reader, args []string) ([]question.Prompt, e
 		prompt.Options = append(prompt.Options, question.Option{Label: label})
 	}
 	return []question.Prompt{prompt}, nil
+}
+
+// readAll gives up when ctx ends, which a read from a terminal or a pipe would not notice.
+func readAll(ctx context.Context, r io.Reader) ([]byte, error) {
+	var data []byte
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		data, err = io.ReadAll(r)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return data, err
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
 }
 
 func (f *askFlags) print(out output, result question.Result) error {

@@ -27,7 +27,9 @@ func machineAddCommand() *cobra.Command {
 			if err := callDaemon(cmd.Context(), http.MethodPost, "/v1/machines", wire.Machine{Name: args[0]}, &m); err != nil {
 				return err
 			}
-			outputOf(cmd).linef("%s", plain.Line(m.Token))
+			if _, err := fmt.Fprintln(cmd.OutOrStdout(), plain.Line(m.Token)); err != nil {
+				return fmt.Errorf("%s is enrolled, but its token is lost (%w): remove it and add it again", m.Name, err)
+			}
 			fmt.Fprintf(cmd.ErrOrStderr(), "Enrolled %s. Give this token to `beckon setup hub` there; it is not shown again.\n", plain.Line(m.Name))
 			return nil
 		},
