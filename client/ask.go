@@ -73,20 +73,38 @@ const lateness = 3 * time.Second
 
 func (c *Client) wait(ctx context.Context, raised []question.Question) ([]question.Question, error) {
 	first := raised[0]
-	giveUp := time.Now().Add(first.ExpiresAt.Sub(first.AskedAt) + lateness) // the daemon's clock may differ
+	var giveUp time.Time
+	if !first.ExpiresAt.IsZero() {
+		giveUp = time.Now().Add(first.ExpiresAt.Sub(first.AskedAt)).Add(lateness) // the daemon's clock may differ
+	}
 	for pause := new(backoff); ; {
-		var result wire.Questions
-		err := c.conn.Call(ctx, http.MethodGet, "/v1/asks/"+first.Ask+"/result", nil, &result)
+		// The last attempt begins after that time, so a caller that was suspended still gets its answer.
+		last := !giveUp.IsZero() && time.Now().After(giveUp)
+		questions, err := c.result(ctx, first.Ask, giveUp)
 		if err == nil || refused(err) {
-			return result.Questions, err
+			return questions, err
 		}
-		if !first.ExpiresAt.IsZero() && time.Now().After(giveUp) {
+		if last {
 			return nil, fmt.Errorf("%w: %w", ErrExpiredUnseen, err)
 		}
 		if !pause.wait(ctx) {
 			return nil, ctx.Err()
 		}
 	}
+}
+
+var errSilent = errors.New("the daemon has gone silent")
+
+// result makes one request for an ask's answers. Unless giveUp is zero, a daemon that has stalled cannot hold it for ever.
+func (c *Client) result(ctx context.Context, ask string, giveUp time.Time) ([]question.Question, error) {
+	if !giveUp.IsZero() {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, max(time.Until(giveUp), lateness), errSilent)
+		defer cancel()
+	}
+	var result wire.Questions
+	err := c.conn.Call(ctx, http.MethodGet, "/v1/asks/"+ask+"/result", nil, &result)
+	return result.Questions, err
 }
 
 // Raise opens an ask's questions and returns at once. It is for an ask with a
@@ -97,6 +115,9 @@ func (c *Client) Raise(ctx context.Context, ask question.Ask) ([]question.Questi
 	}
 	var raised wire.Questions
 	err := c.call(ctx, http.MethodPost, "/v1/asks", ask, &raised)
+	if err == nil && len(raised.Questions) == 0 {
+		return nil, errors.New("the server does not answer like Beckon: it returned no questions")
+	}
 	return raised.Questions, err
 }
 
