@@ -70,7 +70,7 @@ func (t *Terminal) run(ctx context.Context, p prompt) error {
 		fmt.Fprint(t.out, ansi.ResetModeBracketedPaste, ansi.ShowCursor)
 		_ = term.Restore(int(t.in.Fd()), cooked) // it fails only if the terminal is gone
 	}()
-	for pasting := false; ; {
+	for unread := ""; ; {
 		width, height, _ := term.GetSize(int(t.in.Fd()))
 		t.draw(p.frame(max(width, 20)-1, max(height, 6)))
 		var input string
@@ -81,19 +81,38 @@ func (t *Terminal) run(ctx context.Context, p prompt) error {
 		if input == "" {
 			return ErrLeft
 		}
-		for input != "" {
-			sequence, _, n, _ := ansi.DecodeSequence(input, ansi.NormalState, nil)
-			input = input[max(n, 1):]
+		var keys []key
+		keys, unread = decode(unread + input)
+		for _, k := range keys {
 			switch {
-			case sequence == ansi.BracketedPasteStart || sequence == ansi.BracketedPasteEnd:
-				pasting = sequence == ansi.BracketedPasteStart
-			case !pasting && (sequence == "\x1b" || sequence == "\x03"):
+			case !k.pasted && (k.text == "\x1b" || k.text == "\x03"):
 				return ErrLeft
-			case p.press(key{sequence, pasting}):
+			case p.press(k):
 				return nil // what was typed ahead is not for the next prompt
 			}
 		}
 	}
+}
+
+// decode splits input into keys. A long paste takes several reads, which may
+// cut it anywhere, so it is left unread until its end has come.
+func decode(input string) (keys []key, unread string) {
+	for input != "" {
+		if paste, ok := strings.CutPrefix(input, ansi.BracketedPasteStart); ok {
+			text, rest, ended := strings.Cut(paste, ansi.BracketedPasteEnd)
+			if !ended {
+				break
+			}
+			for char := range strings.SplitSeq(text, "") {
+				keys = append(keys, key{char, true})
+			}
+			input = rest
+			continue
+		}
+		sequence, _, n, _ := ansi.DecodeSequence(input, ansi.NormalState, nil)
+		keys, input = append(keys, key{text: sequence}), input[max(n, 1):]
+	}
+	return keys, input
 }
 
 func (t *Terminal) draw(frame []string) {
