@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/text/encoding/unicode"
@@ -153,7 +154,7 @@ func Parse(home Home, data []byte) (Config, error) {
 	c := defaults()
 	data, err := unicode.UTF8BOM.NewDecoder().Bytes(data)
 	if err == nil {
-		err = locate(toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(&c))
+		err = locate(data, toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(&c))
 	}
 	if err == nil {
 		c.complete(home)
@@ -167,17 +168,42 @@ func Parse(home Home, data []byte) (Config, error) {
 
 // locate words a decoding error by line and key. The library's own report
 // quotes the lines around it, which may hold a secret.
-func locate(err error) error {
+func locate(data []byte, err error) error {
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		first := unknown.Errors[0]
 		line, _ := first.Position()
 		return fmt.Errorf("line %d: unknown key %q", line, strings.Join(first.Key(), "."))
 	}
 	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ := bad.Position()
-		return fmt.Errorf("line %d: %s", line, strings.TrimPrefix(bad.Error(), "toml: "))
+		line, column := bad.Position()
+		return fmt.Errorf("line %d: %s", line, reword(strings.TrimPrefix(bad.Error(), "toml: "), charAt(data, line, column)))
 	}
 	return err
+}
+
+// reword replaces the library's messages that speak of Go's types, or of one byte of a character.
+func reword(message string, at rune) string {
+	if at >= utf8.RuneSelf && at != utf8.RuneError {
+		return fmt.Sprintf("%#U does not belong here: outside a value's text, use plain quotes, spaces and punctuation", at)
+	}
+	_, goType, _ := strings.Cut(message, " of type ")
+	switch {
+	case goType == "string":
+		return `text and ids go in quotes, like "7"`
+	case goType == "bool":
+		return "write true or false, without quotes"
+	case goType == "[]string" || goType == "config.Kinds":
+		return `this key takes a list, like ["a", "b"]`
+	}
+	return message
+}
+
+// charAt returns the character at a position, whose column counts bytes from 1.
+func charAt(data []byte, line, column int) (char rune) {
+	if lines := bytes.Split(data, []byte("\n")); line <= len(lines) && column <= len(lines[line-1]) {
+		char, _ = utf8.DecodeRune(lines[line-1][column-1:])
+	}
+	return char
 }
 
 // complete fills in what comes from outside the file.
@@ -201,12 +227,25 @@ func (c *Config) complete(home Home) {
 	}
 	for i, route := range c.Routes {
 		c.Routes[i].Dir = ExpandTilde(route.Dir)
+		trimEach(route.To)
+		trimEach(route.Allow)
+	}
+	for _, chat := range c.Chats() {
+		chat.Chat = strings.TrimSpace(chat.Chat)
+		trimEach(chat.Allow)
 	}
 	for _, s := range c.secrets() {
 		*s.value = strings.TrimSpace(cmp.Or(os.Getenv(s.variable()), *s.value))
 	}
 	for _, u := range c.urls() {
 		*u.value = strings.TrimRight(strings.TrimSpace(*u.value), "/")
+	}
+}
+
+// trimEach drops the space that comes along with a pasted id, which would then match nobody.
+func trimEach(ids []string) {
+	for i, id := range ids {
+		ids[i] = strings.TrimSpace(id)
 	}
 }
 

@@ -40,7 +40,7 @@ func TestAFileAsPeopleSaveIt(t *testing.T) {
 		Feishu: &config.Feishu{AppID: "cli_1", AppSecret: "from the environment", Chat: config.Chat{Kinds: config.Kinds{}, APIURL: "https://open.larksuite.com"}},
 		Routes: []config.Route{{Dir: "/home/me/code", To: []string{}}, {Allow: []string{"feishu:ou_2"}}},
 	}
-	for _, text := range []string{sample, "\ufeff" + sample, strings.ReplaceAll(sample, "\n", "\r\n"), strings.TrimSpace(sample)} {
+	for _, text := range []string{sample, "\ufeff" + sample, strings.ReplaceAll(sample, "\n", "\r\n"), strings.TrimSpace(sample), strings.Replace(sample, "ou_2", "ou_2 ", 1)} {
 		got, err := config.Parse("/state", []byte(text))
 		if diff := cmp.Diff(want, got); err != nil || diff != "" {
 			t.Fatalf("%.20q: %v\n%s", text, err, diff)
@@ -55,7 +55,12 @@ func TestMistakesAreNamed(t *testing.T) {
 	for text, want := range map[string]string{
 		"\n[web]\nlisen = \"x\"":                               `line 3: unknown key "web.lisen"`,
 		"[slak]\nbot_token = \"SECRET\"":                       `line 1: unknown key "slak"`,
-		"[telegram]\ntoken = \"SECRET\"\nchat = 7":             "line 3",
+		"[telegram]\ntoken = \"SECRET\"\nchat = 7":             "line 3: text and ids go in quotes",
+		"[slack]\nallow = \"U1\"":                              "line 2: this key takes a list",
+		"[hub]\nkinds = \"plan\"":                              "line 2: this key takes a list",
+		"[web]\nplain_http = \"true\"":                         "line 2: write true or false",
+		"[slack]\nbot_token = “SECRET”":                        "line 2: U+201C '“' does not belong",
+		"machine =\u00a0\"a\"":                                 "line 1: U+00A0",
 		"[slack]\nbot_token = \"SECRET\nchat = \"x\"":          "line 2",
 		"\nhistory = \"30d\"":                                  `line 2: "30d" is not a duration`,
 		"[ask]\ntimeout = 60":                                  `"60" is not a duration`,
