@@ -39,5 +39,5 @@ func hidden(r rune) bool {
 	case '\n', '\t', '\u200c', '\u200d': // the joiners are part of emoji and of several scripts
 		return false
 	}
-	return unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp)
+	return unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp, unicode.Other_Default_Ignorable_Code_Point)
 }

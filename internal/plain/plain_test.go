@@ -14,6 +14,7 @@ func TestText(t *testing.T) {
 		"gpj.\u202eexe\u2066":      `gpj.\u202eexe\u2066`,
 		"\u009b2J\u2028\U000e0041": `\u009b2J\u2028\U000e0041`,
 		"\x9b2J":                   "\uFFFD2J",
+		"rm\u3164x\u034f":          `rm\u3164x\u034f`,
 	} {
 		if got := plain.Text(text); got != want {
 			t.Errorf("Text(%q) = %q, want %q", text, got, want)
