@@ -3,6 +3,7 @@ package api
 import (
 	"bufio"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -17,6 +18,7 @@ import (
 	"github.com/beckon/beckon/internal/hub"
 	"github.com/beckon/beckon/internal/inbox"
 	"github.com/beckon/beckon/internal/inbox/inboxtest"
+	"github.com/beckon/beckon/internal/wire"
 	"github.com/beckon/beckon/question"
 )
 
@@ -225,5 +227,39 @@ func TestRotatingTheTokenEndsItsStreams(t *testing.T) {
 	}
 	if status, _ := f.do(old, "GET /v1/questions", ""); status != http.StatusUnauthorized {
 		t.Errorf("the old token gets %d", status)
+	}
+}
+
+func TestLargeQuestionsComeInShortPages(t *testing.T) {
+	f := newFixture(t)
+	for _, key := range strings.Fields("a b c d e") {
+		f.in.MustRaise(inboxtest.Ask(key, strings.Repeat("x", question.MaxAskBytes-50)))
+		f.in.MustRaise(inboxtest.Ask(key+key, strings.Repeat("x", 100)))
+	}
+	if changes, err := f.in.Changes(t.Context(), 0); err != nil || len(changes) != 7 {
+		t.Errorf("%d changes at once, want 7: %v", len(changes), err)
+	}
+	var pages []int
+	for after := "0"; after != ""; {
+		var page wire.Questions
+		_, body := f.do(viaSocket, "GET /v1/questions?state=open&after="+after, "")
+		if err := json.Unmarshal([]byte(body), &page); err != nil {
+			t.Fatal(err)
+		}
+		pages, after = append(pages, len(page.Questions)), page.Next
+	}
+	if fmt.Sprint(pages) != "[7 3]" {
+		t.Errorf("the pages hold %v questions, want [7 3]", pages)
+	}
+}
+
+func TestAReportCannotSwellAQuestion(t *testing.T) {
+	f := newFixture(t)
+	id, long := f.in.MustRaise(inboxtest.Ask("k", "Colour?"))[0].ID, strings.Repeat("x", question.MaxAskBytes+1)
+	f.in.MustReport(
+		question.Report{ID: id, Note: question.Note{Code: long, Text: long, Chinese: long}},
+		question.Report{ID: id, State: question.Elsewhere, Answer: &question.Answer{Custom: long}, Note: question.Note{Text: long}})
+	if _, body := f.do(viaSocket, "GET /v1/questions/"+id, ""); len(body) > 32<<10 || !strings.Contains(body, `"elsewhere"`) {
+		t.Errorf("the question has %d bytes: %.200s", len(body), body)
 	}
 }

@@ -33,11 +33,15 @@ func (s *Server) list(c *call) (any, error) {
 	if query.After, err = c.number("after"); err != nil {
 		return nil, err
 	}
-	query.Limit = int(min(cmp.Or(limit, maxPage), maxPage))
+	query.Limit, query.MaxBytes = int(min(cmp.Or(limit, maxPage), maxPage)), inbox.PageBytes
 
 	page := wire.Questions{Rev: s.Inbox.Rev()}
 	records, err := s.Inbox.Select(c.ctx, query)
-	if page.Questions = inbox.Questions(records); len(records) == query.Limit {
+	size := 0
+	for _, r := range records {
+		size += r.Size()
+	}
+	if page.Questions = inbox.Questions(records); len(records) == query.Limit || size >= query.MaxBytes {
 		page.Next = strconv.FormatInt(records[len(records)-1].Seq, 10)
 	}
 	return page, err

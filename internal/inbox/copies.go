@@ -36,6 +36,8 @@ func (r *Record) overlay() {
 		r.Note = machineAway(r.Holder)
 	case c.Note == question.Note{}:
 		r.Note = c.Verdict
+	case c.Verdict.Code == codeProposalLost && !r.State.Waiting():
+		r.Note = joined(c.Note, c.Verdict)
 	}
 }
 
@@ -113,16 +115,12 @@ func (b *batch) copyOf(machine string, q question.Question) (Record, *question.R
 
 // checkCopy holds a machine to what the hub's views take for granted.
 func checkCopy(q question.Question) *question.Refusal {
-	size := len(q.Header) + len(q.Question) + len(q.Detail)
-	for _, o := range q.Options {
-		size += len(o.Label) + len(o.Description)
-	}
 	switch {
 	case !validID(q.ID) || !validID(q.Ask):
 		return question.Refuse(question.Invalid, "an id is 8 to 24 lower-case letters and digits")
 	case !q.State.Known():
 		return question.Refuse(question.Invalid, "the hub's release does not know the state %.40q: upgrade the hub", q.State)
-	case size > question.MaxAskBytes+1<<10 || len(q.Options) > question.MaxOptions || q.Count > question.MaxQuestions || len(q.History) > maxEvents:
+	case promptSize(q) > question.MaxAskBytes+1<<10 || len(q.Options) > question.MaxOptions || q.Count > question.MaxQuestions || len(q.History) > maxEvents:
 		return question.Refuse(question.OverLimit, "question %s is past the limits of 1 MiB, 32 questions and 100 options", q.ID)
 	case q.Index < 0 || q.Index >= q.Count,
 		q.Kind.Grants() && len(q.Options) <= question.Deny,

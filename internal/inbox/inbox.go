@@ -101,7 +101,7 @@ func (in *Inbox) Changes(ctx context.Context, since int64) ([]Record, error) {
 	if since >= in.Rev() {
 		return nil, nil
 	}
-	return in.store.Select(ctx, Query{ChangedSince: &since, Limit: changesPage})
+	return in.store.Select(ctx, Query{ChangedSince: &since, Limit: changesPage, MaxBytes: PageBytes})
 }
 
 // Select returns the questions that fit the query.

@@ -14,7 +14,11 @@ const (
 	byOwner  = "\x00" // leaves no event: a copy comes with its owner's history
 )
 
-const codeRestOfAsk = "rest_of_ask"
+const (
+	codeRestOfAsk       = "rest_of_ask"
+	codeProposalLost    = "proposal_lost"
+	codeProposalRefused = "proposal_refused"
+)
 
 var (
 	onItsWay       = question.Note{Code: "on_its_way", Text: "On its way to the agent", Chinese: "正在发送给智能体"}
@@ -27,6 +31,12 @@ var (
 	machineRemoved = question.Note{Code: "machine_removed", Text: "Its machine was removed from this hub", Chinese: "其所在机器已从此中心移除"}
 	secretAsk      = question.Note{Code: "secret", Text: "It asks for a secret: answer in the agent's terminal", Chinese: "此问题涉及机密，请在智能体的终端中回答"}
 )
+
+// clip bounds a source's note, which every question of an ask and their
+// histories repeat. Refusing it would lose the news that it comes with.
+func clip(n question.Note) question.Note {
+	return question.Note{Code: fmt.Sprintf("%.64s", n.Code), Text: fmt.Sprintf("%.2000s", n.Text), Chinese: fmt.Sprintf("%.2000s", n.Chinese)}
+}
 
 func restOfAsk(open int) question.Note {
 	note := question.Note{Code: codeRestOfAsk, Text: fmt.Sprintf("Waiting for %d more answer", open), Chinese: fmt.Sprintf("还需 %d 个回答", open)}
@@ -59,15 +69,23 @@ func proposed(a question.Answer, machine string, away bool) question.Note {
 
 func proposalLost(a question.Answer) question.Note {
 	return question.Note{
-		Code:    "proposal_lost",
+		Code:    codeProposalLost,
 		Text:    "Too late to count: " + describe(a),
 		Chinese: fmt.Sprintf("%s 的回答来得太晚，未被采用：%s", a.By, cmp.Or(said(a), "跳过")),
 	}
 }
 
+func joined(first, second question.Note) question.Note {
+	return question.Note{
+		Code:    first.Code,
+		Text:    first.Text + ". " + second.Text,
+		Chinese: cmp.Or(first.Chinese, first.Text) + "。" + second.Chinese,
+	}
+}
+
 func proposalRefused(why string) question.Note {
 	return question.Note{
-		Code:    "proposal_refused",
+		Code:    codeProposalRefused,
 		Text:    fmt.Sprintf("Its machine refused the answer: %.300s", why),
 		Chinese: fmt.Sprintf("其所在机器拒绝了该回答：%.300s", why),
 	}

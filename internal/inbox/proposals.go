@@ -40,6 +40,9 @@ func (b *batch) propose(r *Record, reply question.Reply) error {
 
 // judge closes the proposal of a question that is no longer open, given the answer that won.
 func (c *Copy) judge(won *question.Answer) {
+	if c.Verdict.Code == codeProposalRefused {
+		c.Verdict = question.Note{} // or it would read as the fate of the answer that won
+	}
 	if c.Proposal == nil {
 		return
 	}

@@ -42,6 +42,34 @@ func (r Record) Due() time.Time {
 	return time.Time{}
 }
 
+// Size returns about how many bytes of text the record holds.
+func (r Record) Size() int {
+	size := promptSize(r.Question) + len(r.Context) + len(r.Memo) + answerSize(r.Answer)
+	for _, e := range r.History {
+		size += len(e.Note.Text) + len(e.Note.Chinese)
+	}
+	return size
+}
+
+func promptSize(q question.Question) int {
+	size := len(q.Name) + len(q.Header) + len(q.Question) + len(q.Detail)
+	for _, o := range q.Options {
+		size += len(o.Label) + len(o.Description)
+	}
+	return size
+}
+
+func answerSize(a *question.Answer) int {
+	if a == nil {
+		return 0
+	}
+	size := len(a.Options) + len(a.Selected) + len(a.Custom) + len(a.By)
+	for _, label := range a.Selected {
+		size += len(label)
+	}
+	return size
+}
+
 // AgentKey identifies the record's agent among those of its Holder.
 func (r Record) AgentKey() string { return agentKey(r.Agent) }
 
@@ -70,7 +98,12 @@ type Query struct {
 	NewestFirst  bool
 	After        int64 // resume after the record with this Seq
 	Limit        int
+	// MaxBytes, unless it is zero, ends the result with the record that brings their Size up to it.
+	MaxBytes int
 }
+
+// PageBytes bounds what one reader holds in memory, since a question may weigh a megabyte.
+const PageBytes = 4 << 20
 
 // Store is the storage that the inbox needs.
 type Store interface {

@@ -121,6 +121,7 @@ func (b *batch) subjects(p Principal, report question.Report) ([]*Record, error)
 }
 
 func (b *batch) apply(r *Record, report question.Report) {
+	report.Note = clip(report.Note)
 	if report.State == "" {
 		if report.Note != (question.Note{}) {
 			b.annotate(r, report.Note, byAgent)
@@ -155,7 +156,7 @@ func (r *Record) outcome(reported question.State) question.State {
 }
 
 func (r *Record) keyboardAnswer(given *question.Answer) *question.Answer {
-	if given == nil || r.Secret {
+	if given == nil || r.Secret || answerSize(given) > question.MaxAskBytes {
 		return nil
 	}
 	answer := *given

@@ -66,11 +66,16 @@ func (db *DB) Select(ctx context.Context, q inbox.Query) ([]inbox.Record, error)
 	if !onlyUnsettled(q.States) {
 		query = "SELECT record " + from.query + " ORDER BY " + order + " LIMIT ?"
 	}
+	size := 0
 	return read(ctx, db, sqlf(query, append(from.args, limit)...), func(rows *sql.Rows) (r inbox.Record, err error) {
+		if q.MaxBytes > 0 && size >= q.MaxBytes {
+			return r, errEnough
+		}
 		var encoded sql.RawBytes
 		if err = rows.Scan(&encoded); err == nil {
 			err = json.Unmarshal(encoded, &r)
 		}
+		size += r.Size()
 		return r, err
 	})
 }

@@ -116,6 +116,9 @@ func (db *DB) write(ctx context.Context, statements ...statement) error {
 	return tx.Commit()
 }
 
+// errEnough is how a scan ends a read early, without its row.
+var errEnough = errors.New("enough rows")
+
 // read runs a query and scans each of its rows.
 func read[T any](ctx context.Context, db *DB, s statement, scan func(*sql.Rows) (T, error)) ([]T, error) {
 	stmt, err := db.reader.prepared(ctx, s.query)
@@ -130,6 +133,9 @@ func read[T any](ctx context.Context, db *DB, s statement, scan func(*sql.Rows) 
 	var all []T
 	for rows.Next() {
 		value, err := scan(rows)
+		if errors.Is(err, errEnough) {
+			break
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -81,6 +81,36 @@ func TestAProposalWaitsForItsMachineAndMayLose(t *testing.T) {
 	})
 }
 
+func TestAProposalThatIsTooLateIsNamedBesideTheOwnersNote(t *testing.T) {
+	withHub(t, func(t *testing.T, h *hubNode, laptop *machineNode) {
+		id := laptop.ask("colour")
+		laptop.wire.set(stalled)
+		pass(catchUp)
+		h.MustAnswer(id, blue)
+		laptop.MustReport(question.Report{ID: id, State: question.Expired, Note: question.Note{Code: "late", Text: "Nobody answered"}})
+		laptop.wire.set(working)
+		pass(catchUp)
+		if note := h.Expect(id, question.Expired).Note.Text; !strings.HasPrefix(note, "Nobody answered. Too late to count") {
+			t.Errorf("note = %q", note)
+		}
+	})
+}
+
+func TestAnOldRefusalIsNotShownOnTheAnswerThatWon(t *testing.T) {
+	withHub(t, func(t *testing.T, h *hubNode, laptop *machineNode) {
+		id := laptop.ask("colour")
+		laptop.wire.set(stalled)
+		pass(catchUp)
+		h.MustAnswer(id, question.Reply{Text: "mauve", Key: "first"})
+		must(t, h.Reject(t.Context(), "laptop", id, "first", "not that"))
+		laptop.MustAnswer(id, red)
+		laptop.MustReport(question.Report{ID: id, State: question.Delivered})
+		laptop.wire.set(working)
+		pass(catchUp)
+		wantNote(t, h.Expect(id, question.Delivered), "")
+	})
+}
+
 func TestARestartOfTheHubChangesNoCopy(t *testing.T) {
 	withHub(t, func(t *testing.T, h *hubNode, laptop *machineNode) {
 		laptop.ask("colour")
