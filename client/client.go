@@ -56,7 +56,7 @@ const restartWait = 30 * time.Second
 
 // call makes a short call that is safe to repeat.
 func (c *Client) call(ctx context.Context, method, path string, in, out any) error {
-	err := c.conn.Call(ctx, method, path, in, out)
+	err := c.conn.Brief(ctx, method, path, in, out)
 	if !errors.Is(err, wire.ErrInterrupted) {
 		return err
 	}
@@ -71,7 +71,7 @@ func (c *Client) call(ctx context.Context, method, path string, in, out any) err
 func (c *Client) persist(ctx context.Context, method, path string, in, out any) error {
 	giveUp := time.Now().Add(restartWait)
 	for pause := new(backoff); ; {
-		err := c.conn.Call(ctx, method, path, in, out)
+		err := c.conn.Brief(ctx, method, path, in, out)
 		if !daemonAway(err) || time.Now().After(giveUp) || !pause.wait(ctx) {
 			return err
 		}

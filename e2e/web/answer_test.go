@@ -166,7 +166,7 @@ func leavesEnterToAnInputMethod(d *desk) {
 }
 
 func keepsHostileTextAsText(d *desk) {
-	const hostile = "<img src=x onerror=alert(1)></pre>\x1b[2J\r\u202egnp.exe\u200b\U000e0041 👩\u200d💻"
+	const hostile = "<img src=x onerror=alert(1)></pre>\x1b[2J\r\u202egnp.exe\u3164\u200b\U000e0041 👩\u200d💻"
 	d.open()
 	d.raise(question.Ask{
 		Agent:   question.Agent{Kind: hostile, Session: "s", Dir: "/" + hostile, Branch: hostile, Title: hostile},

@@ -2,8 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -30,7 +28,5 @@ func callDaemon(ctx context.Context, method, path string, in, out any) error {
 		return err
 	}
 	defer conn.Close()
-	ctx, cancel := context.WithTimeoutCause(ctx, 30*time.Second, errors.New("the daemon took the call, but has not answered in 30 seconds"))
-	defer cancel()
-	return conn.Call(ctx, method, path, in, out)
+	return conn.Brief(ctx, method, path, in, out)
 }

@@ -139,6 +139,18 @@ func (c *Conn) Call(ctx context.Context, method, path string, in, out any) error
 	return nil
 }
 
+// briefWait is far longer than a daemon that works takes over a call that waits for nobody.
+const briefWait = 30 * time.Second
+
+var errSilent = fmt.Errorf("%w: it took the call, and has not answered in 30 seconds", ErrInterrupted)
+
+// Brief is Call for a request that waits for no person, and so gives up on a daemon that hangs.
+func (c *Conn) Brief(ctx context.Context, method, path string, in, out any) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, briefWait, errSilent)
+	defer cancel()
+	return c.Call(ctx, method, path, in, out)
+}
+
 // Open is Call for a response that the caller reads and closes itself.
 func (c *Conn) Open(ctx context.Context, method, path string, in any) (io.ReadCloser, error) {
 	var body bytes.Buffer

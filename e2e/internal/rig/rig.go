@@ -29,7 +29,9 @@ func Main(m *testing.M) {
 	}
 	binary = filepath.Join(dir, "beckon")
 	status := 1
-	if out, err := exec.Command("go", "build", "-ldflags=-s -w", "-o", binary, "github.com/beckon/beckon/cmd/beckon").CombinedOutput(); err != nil {
+	build := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w", "-o", binary, "github.com/beckon/beckon/cmd/beckon")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0") // as it is packaged
+	if out, err := build.CombinedOutput(); err != nil {
 		fmt.Fprintf(os.Stderr, "building beckon: %v\n%s", err, out)
 	} else {
 		status = m.Run()

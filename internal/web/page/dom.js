@@ -1,7 +1,7 @@
 // Every string reaches the page through here, and so stays text.
 
-// The joiners are part of emoji and of several scripts.
-const HIDDEN = /(?![\n\t]|\u200c|\u200d)[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;
+// The joiners and the variation selectors are part of emoji and of several scripts.
+const HIDDEN = /(?![\n\t]|\u200c|\u200d|\p{Variation_Selector})[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu;
 
 /**
  * Spells out the characters that would reorder a line or hide in it, as Go's package plain does.
