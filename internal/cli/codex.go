@@ -3,6 +3,7 @@ package cli
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -39,10 +40,10 @@ func inspectCommand() *cobra.Command {
 			if screen.Cursor, err = parseCursor(cursor); err != nil {
 				return err
 			}
-			if screen.Text, err = readScreen(cmd.InOrStdin(), screenPath); err != nil {
+			if screen.Text, err = readScreen(cmd.Context(), cmd.InOrStdin(), screenPath); err != nil {
 				return err
 			}
-			evidence, err := readEvidence(version, rolloutPath)
+			evidence, err := readEvidence(cmd.Context(), version, rolloutPath)
 			if errors.Is(err, errBadRollout) {
 				fmt.Fprintln(cmd.ErrOrStderr(), "beckon:", plain.Line(err.Error()))
 				evidence, err = []codexui.Evidence{{}}, nil // a call of which nothing is known
@@ -80,7 +81,7 @@ func parseCursor(s string) (*codexui.Cursor, error) {
 }
 
 // readScreen reads no more than it takes to be past the limit.
-func readScreen(in io.Reader, path string) (string, error) {
+func readScreen(ctx context.Context, in io.Reader, path string) (string, error) {
 	if path != "-" {
 		file, err := os.Open(path)
 		if err != nil {
@@ -89,12 +90,12 @@ func readScreen(in io.Reader, path string) (string, error) {
 		defer file.Close()
 		in = file
 	}
-	text, err := io.ReadAll(io.LimitReader(in, utf8.UTFMax*codexui.MaxScreenCharacters+1))
+	text, err := readAll(ctx, io.LimitReader(in, utf8.UTFMax*codexui.MaxScreenCharacters+1))
 	return string(text), err
 }
 
 // readEvidence returns the calls that can still be pending at the rollout's end.
-func readEvidence(version, path string) ([]codexui.Evidence, error) {
+func readEvidence(ctx context.Context, version, path string) ([]codexui.Evidence, error) {
 	if path == "" {
 		return nil, nil
 	}
@@ -107,6 +108,9 @@ func readEvidence(version, path string) ([]codexui.Evidence, error) {
 	lines := bufio.NewScanner(file)
 	lines.Buffer(nil, maxRolloutLine)
 	for n := 1; lines.Scan(); n++ {
+		if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		}
 		line := bytes.TrimSpace(bytes.TrimPrefix(lines.Bytes(), []byte("\ufeff")))
 		if len(line) == 0 {
 			continue

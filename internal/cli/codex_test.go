@@ -1,7 +1,10 @@
 package cli
 
 import (
+	"context"
 	"encoding/json"
+	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -52,5 +55,22 @@ func TestCodexInspect(t *testing.T) {
 		if got := strings.TrimSpace(string(in.State) + " " + string(in.Reason)); err != nil || got != tt.want {
 			t.Errorf("%s: got %s (%v), want %s", name, &out, err, tt.want)
 		}
+	}
+}
+
+func TestCodexInspectCanBeInterrupted(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "file")
+	if err := os.WriteFile(file, []byte(`{"type":"turn_context"}`), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	silent, _ := io.Pipe()
+	defer silent.Close()
+	ctx, interrupt := context.WithCancel(t.Context())
+	interrupt()
+	if _, err := readScreen(ctx, silent, "-"); !errors.Is(err, context.Canceled) {
+		t.Errorf("waiting for the screen: %v", err)
+	}
+	if _, err := readEvidence(ctx, "0.177.3", file); !errors.Is(err, context.Canceled) {
+		t.Errorf("reading the rollout: %v", err)
 	}
 }
