@@ -76,7 +76,7 @@ func deliver(ctx context.Context, request Delivery, p codexui.Profile, in pane) 
 	d := &delivery{Delivery: request, profile: p, pane: in, forward: tmux.ShiftLeft}
 	var ok bool
 	if d.target, ok = pendingQuestion(d.Pending(), d.Question); !ok {
-		return &NoKeysError{offScreen}
+		return &NoKeysError{Note: offScreen}
 	}
 	d.questionID = codexui.QuestionID(d.Question, d.target)
 	d.memo = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendln(nil, d.PID, d.questionID, d.Text)))
@@ -96,7 +96,7 @@ func deliver(ctx context.Context, request Delivery, p codexui.Profile, in pane) 
 		d.tidy(ctx, err == nil)
 	}
 	if noKeys, ok := errors.AsType[*NoKeysError](err); ok && d.pasted {
-		noKeys.Note = withLeftover(noKeys.Note)
+		noKeys.Note, noKeys.Pasted = withLeftover(noKeys.Note), true
 	}
 	return err
 }
@@ -109,7 +109,7 @@ func (d *delivery) run(ctx context.Context) error {
 			return err
 		}
 		if !s.ours && !d.target.Fits(d.Text, s.Width-spareColumns) {
-			return &NoKeysError{unfit}
+			return &NoKeysError{Note: unfit}
 		}
 		m := d.next(s)
 		if m.note != d.obstacle {
@@ -137,7 +137,7 @@ func (d *delivery) wait(ctx context.Context, s sight, m move) error {
 	case stood < steadyFor:
 		return pause(ctx, stood)
 	case m.final && stood >= patience:
-		return &NoKeysError{m.note}
+		return &NoKeysError{Note: m.note}
 	}
 	if err := d.unmark(ctx); err != nil {
 		return err

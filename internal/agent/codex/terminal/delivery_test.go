@@ -96,6 +96,9 @@ func (s *scene) deliver(within time.Duration) string {
 		}
 	})
 	if noKeys, ok := errors.AsType[*NoKeysError](err); ok {
+		if pasted := slices.Contains(s.sent, "'yes'"); noKeys.Pasted != pasted {
+			s.t.Errorf("after %v, Pasted is %v", s.sent, noKeys.Pasted)
+		}
 		return noKeys.Note.Code
 	} else if err != nil {
 		return err.Error()

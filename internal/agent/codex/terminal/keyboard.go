@@ -40,6 +40,8 @@ type Delivery struct {
 // submitted, and no mark stands.
 type NoKeysError struct {
 	Note question.Note // the cause, as a clause
+	// Pasted is set when a copy of the answer may have been left in the terminal.
+	Pasted bool
 }
 
 func (e *NoKeysError) Error() string { return e.Note.Text }
@@ -120,7 +122,7 @@ func (k *Keyboard) take(ctx context.Context, pid int) (release func(), err error
 func profileFor(version string) (codexui.Profile, error) {
 	p, ok := codexui.ProfileFor(version)
 	if !ok || p.DialogHold < 2*submitWithin {
-		return p, &NoKeysError{unverified}
+		return p, &NoKeysError{Note: unverified}
 	}
 	return p, nil
 }
@@ -133,7 +135,7 @@ func lostPane(ctx context.Context, err error) error {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case errors.Is(err, tmux.ErrNoPane):
-		return &NoKeysError{noTmux}
+		return &NoKeysError{Note: noTmux}
 	}
-	return errors.Join(&NoKeysError{tmuxFailed}, err)
+	return errors.Join(&NoKeysError{Note: tmuxFailed}, err)
 }

@@ -127,7 +127,7 @@ func (d *delivery) await(ctx context.Context, done func(sight) bool) (sight, err
 		case s.at.Sub(inView) >= steadyFor, hidden && s.at.Sub(start) >= patience:
 			return s, nil // a dialog stands, or came and went
 		case s.at.Sub(start) >= reactWithin:
-			return s, &NoKeysError{unresponsive}
+			return s, &NoKeysError{Note: unresponsive}
 		}
 		if err := pause(ctx, s.at.Sub(start)); err != nil {
 			return s, err

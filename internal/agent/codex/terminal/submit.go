@@ -26,7 +26,7 @@ func (d *delivery) paste(ctx context.Context, s sight) (submitted bool, err erro
 	text, arrived := d.Text, func(now sight) bool { return now.ours }
 	if s.ours {
 		if s.CursorX+rightMargin >= s.Width {
-			return false, &NoKeysError{unresponsive}
+			return false, &NoKeysError{Note: unresponsive}
 		}
 		text, arrived = " ", func(now sight) bool { return now.ours && now.CursorX == s.CursorX+1 }
 	}
