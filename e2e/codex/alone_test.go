@@ -101,7 +101,7 @@ func TestAloneWithoutKeysQueuesAfterTheTurn(t *testing.T) {
 			s.model.AwaitHeard(prompt, want)
 
 			// A second copy in the queue would come before this prompt, or right after its turn.
-			s.finish("A fine name.")
+			d.finish(s, "A fine name.")
 			s.Submit("Carry on.")
 			s.model.AwaitHeard(prompt, want, "Carry on.")
 		})
@@ -112,7 +112,8 @@ func TestAloneNewThreadAndResume(t *testing.T) {
 	d, s := alone(t, older, true)
 	s.model.Ask(database)
 	q := d.AwaitOpen(1)[0]
-	s.finish("Over to you.")
+	d.finish(s, "Over to you.")
+	s.Await("  done ") // until the terminal has seen the turn end, it refuses /new
 	s.Submit("/new")
 	d.AwaitState(q.ID, question.Withdrawn)
 	d.awaitNote(q.ID, "new_thread")

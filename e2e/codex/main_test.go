@@ -6,6 +6,7 @@ package codex_test
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	"github.com/beckon/beckon/codexui"
 	"github.com/beckon/beckon/e2e/internal/model"
 	"github.com/beckon/beckon/e2e/internal/rig"
+	"github.com/beckon/beckon/internal/agent/codex/rollout"
 	"github.com/beckon/beckon/internal/health"
 	"github.com/beckon/beckon/question"
 )
@@ -135,11 +137,30 @@ func (d *desk) exists(name string) bool {
 	return err == nil
 }
 
-// finish ends the turn, and waits until the terminal shows that.
-func (s session) finish(text string) {
+// rollout returns Codex's record of the session.
+func (d *desk) rollout(s session) string {
+	d.T.Helper()
+	path := rollout.Find(d.CodexHome, []string{s.model.ID})[s.model.ID]
+	record, err := os.ReadFile(path)
+	if err != nil {
+		d.T.Fatal(err)
+	}
+	return string(record)
+}
+
+// finish ends the turn, and waits until Codex has recorded that.
+func (d *desk) finish(s session, text string) {
+	d.T.Helper()
+	ends := func() int { return strings.Count(d.rollout(s), `"task_complete"`) }
+	before := ends()
 	s.model.Finish(text)
+	rig.Eventually(d.T, func() error {
+		if ends() == before {
+			return errors.New("the turn has not ended")
+		}
+		return nil
+	})
 	s.Await(text)
-	s.AwaitGone("to interrupt")
 }
 
 // envelope and quote are written out here, so that the product's own wording is not what checks it.

@@ -3,8 +3,6 @@
 package codex_test
 
 import (
-	"os"
-	"path/filepath"
 	"testing"
 
 	"github.com/beckon/beckon/e2e/internal/browser"
@@ -45,7 +43,7 @@ func TestAnswersFromPageKeyboardAndCommandLine(t *testing.T) {
 	heard = append(heard, envelope(call, 1, tests, "No"))
 	s.model.AwaitHeard(heard...)
 
-	s.finish("That is all for now.")
+	d.finish(s, "That is all for now.")
 	d.Run("answer", open[2].ID, `灯塔 <b>"one"</b>`)
 	d.AwaitState(open[2].ID, question.Delivered)
 	s.model.AwaitHeard(append(heard, envelope(call, 2, naming, `灯塔 <b>"one"</b>`))...)
@@ -67,7 +65,7 @@ func TestQueueSkipAndNewPrompt(t *testing.T) {
 	d.AwaitState(open[0].ID, question.Delivered)
 	s.model.AwaitHeard(prompt, envelope(call, 0, database, "Postgres"))
 
-	s.finish("Postgres it is.")
+	d.finish(s, "Postgres it is.")
 	s.Submit("Forget all that.")
 	for _, q := range []question.Question{open[2], later} {
 		d.AwaitState(q.ID, question.Withdrawn)
@@ -89,9 +87,7 @@ func TestTwoAgentsAskTheSameWords(t *testing.T) {
 		d.AwaitState(q.ID, question.Delivered)
 	}
 	// The first client of a server would have given its name to these threads.
-	rollouts, _ := filepath.Glob(d.CodexHome + "/sessions/*/*/*/*" + b.model.ID + ".jsonl")
-	record, _ := os.ReadFile(rollouts[0])
-	mustContain(t, "the rollout", string(record[:1000]), `"originator":"codex-tui"`)
+	mustContain(t, "the rollout", d.rollout(b)[:1000], `"originator":"codex-tui"`)
 
 	a.model.AwaitHeard(prompt, envelope(callA, 0, database, "Postgres"))
 	b.model.AwaitHeard("Set up the other one.", envelope(callB, 0, database, "SQLite"))
@@ -115,7 +111,7 @@ func TestOlderReleaseOnTheAppServer(t *testing.T) {
 	d.Run("answer", approval.ID, "Deny")
 	d.AwaitState(approval.ID, question.Delivered)
 
-	s.finish("SQLite it is.")
+	d.finish(s, "SQLite it is.")
 	s.Keys("S-Left")
 	s.Await("1. Postgres")
 	s.Keys("1")

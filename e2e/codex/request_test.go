@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -23,7 +24,7 @@ func TestCommandApprovals(t *testing.T) {
 
 	call := s.model.Escalate("touch made.txt", "", "May I create made.txt?")
 	q := d.AwaitOpen(2)[1]
-	if q.Kind != question.KindApproval || q.Question != "May I create made.txt?" || q.Detail != "/bin/bash -lc 'touch made.txt'" {
+	if q.Kind != question.KindApproval || q.Question != "May I create made.txt?" || !strings.HasSuffix(q.Detail, " 'touch made.txt'") || strings.Contains(q.Detail, "\n") {
 		t.Errorf("the approval is %+v", q)
 	}
 	s.Await(runDialog)

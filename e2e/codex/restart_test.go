@@ -40,7 +40,7 @@ func TestBeckonStartsLateAndIsKilled(t *testing.T) {
 	d.awaitKeyboard(open[0].ID, "Postgres")
 
 	d.Run("answer", open[1].ID, "--queue", "Yes")
-	d.crash(func() { s.finish("Over to you.") })
+	d.crash(func() { d.finish(s, "Over to you.") })
 	d.AwaitState(open[1].ID, question.Delivered)
 	s.model.AwaitHeard(prompt, keyboard, envelope(call, 1, tests, "Yes"))
 	if all := d.Questions(); len(all) != 3 || !d.exists("made.txt") {
@@ -125,7 +125,7 @@ func TestAppServerIsKilled(t *testing.T) {
 	if d.exists("old.txt") || !d.exists("new.txt") {
 		t.Errorf("old.txt exists: %t; new.txt exists: %t", d.exists("old.txt"), d.exists("new.txt"))
 	}
-	s.finish("Done.")
+	d.finish(s, "Done.")
 	d.AwaitState(open[0].ID, question.Unconfirmed)
 	s.model.AwaitHeard(prompt, envelope(call, 1, tests, "Yes"))
 }
@@ -137,7 +137,7 @@ func TestAppServerIsRestarted(t *testing.T) {
 	s := d.begin(prompt)
 	call := s.model.Ask(database)
 	q := d.AwaitOpen(1)[0]
-	s.finish("Over to you.")
+	d.finish(s, "Over to you.")
 	if result := rig.Start(t, d.codex.Command("app-server", "daemon", "restart")).Wait(); result.Status != 0 {
 		t.Fatalf("%+v", result)
 	}
@@ -154,7 +154,7 @@ func TestClosedTerminalWithdrawsItsQuestions(t *testing.T) {
 	s := d.begin(prompt)
 	s.model.Ask(database)
 	q := d.AwaitOpen(1)[0]
-	s.finish("Over to you.")
+	d.finish(s, "Over to you.")
 	s.Kill()
 	d.AwaitState(q.ID, question.Withdrawn)
 }
