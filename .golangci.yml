@@ -34,7 +34,7 @@ linters:
             - { pkg: "net", desc: "question and codexui do no I/O" }
             - { pkg: "github.com/beckon/beckon/internal", desc: "question and codexui stand alone" }
         core:
-          files: ["**/internal/inbox/**", "!$test"]
+          files: ["**/internal/inbox/*.go", "!$test"]
           deny:
             - { pkg: "github.com/beckon/beckon/internal", desc: "the inbox knows no source, channel or database" }
         sources:

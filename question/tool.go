@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -128,8 +129,8 @@ func readOption(entry any) Option {
 // takes a name that the model gave to another.
 func nameUniquely(prompts []Prompt) {
 	holder := map[string]int{}
-	for i := len(prompts) - 1; i >= 0; i-- {
-		holder[prompts[i].Name] = i
+	for i, p := range slices.Backward(prompts) {
+		holder[p.Name] = i
 	}
 	for i, p := range prompts {
 		if p.Name != "" && holder[p.Name] == i {

@@ -81,9 +81,7 @@ func (d *daemon) serve(ctx context.Context, listener net.Listener, handler http.
 	}
 	stopping, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopWait)
 	defer cancel()
-	if server.Shutdown(stopping) != nil {
-		server.Close()
-	}
+	_ = server.Shutdown(stopping) // what is still in flight is cut off below
 	<-failed
-	return nil
+	return server.Close()
 }

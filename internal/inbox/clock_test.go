@@ -79,7 +79,7 @@ func TestAnswersGivenByTheDeadlineAreDelivered(t *testing.T) {
 }
 
 func TestAnAgentsOwnPromptHasNoDeadline(t *testing.T) {
-	inBubble(t, func(t *testing.T, in *inboxtest.Inbox) {
+	inBubble(t, func(_ *testing.T, in *inboxtest.Inbox) {
 		id := in.MustRaise(inboxtest.Ask("k", "Colour?"))[0].ID
 		pass(2 * inboxtest.History)
 		in.Expect(id, question.Open)
@@ -87,7 +87,7 @@ func TestAnAgentsOwnPromptHasNoDeadline(t *testing.T) {
 }
 
 func TestADeadlinePassesWhileTheDaemonIsDown(t *testing.T) {
-	inBubble(t, func(t *testing.T, in *inboxtest.Inbox) {
+	inBubble(t, func(_ *testing.T, in *inboxtest.Inbox) {
 		ask := inboxtest.Ask("k", "Colour?")
 		ask.Timeout = new(question.Duration(time.Minute))
 		id := in.MustRaise(ask)[0].ID

@@ -94,7 +94,7 @@ func (u *Uplink) Run(ctx context.Context) error {
 		err := u.session(ctx)
 		u.opts.Hub.Close()
 		if ctx.Err() != nil {
-			return nil
+			return nil //nolint:nilerr // being stopped is no failure
 		}
 		if time.Since(began) > longestPause {
 			pause = firstPause
