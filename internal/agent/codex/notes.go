@@ -41,6 +41,7 @@ var (
 	keyboardFirst   = note("keyboard_first", "Codex's terminal answered first, so the answer given here did not count", "Codex 终端已先行回答，此处的回答未生效")
 	queueFailed     = note("queue_failed", "`codex queue` failed; check Codex's terminal", "`codex queue` 执行失败，请查看 Codex 终端")
 	twinAnswered    = note("twin_answered", "This question, or another with the same words, was answered in Codex's terminal", "此问题或另一个措辞相同的问题已在 Codex 终端中回答")
+	pasteLeft       = note("paste_left", "An unsent copy of the answer may be left in Codex's terminal; delete it there", "Codex 终端中可能留有一份未发送的回答副本，请在那里删除")
 	reasonUnseen    = note("reason_unseen", "Codex has the denial, and has not yet shown that it has the reason", "Codex 已收到拒绝，尚未显示已收到理由")
 	reasonHeard     = note("reason_heard", "Codex has the denial and the reason", "Codex 已收到拒绝及理由")
 )

@@ -98,7 +98,11 @@ func (t *thread) judgeQuestion(a ask, r inbox.Record) question.Report {
 	s := t.ledger.slot(refOf(r))
 	switch {
 	case s != nil && len(s.heard) > 0:
-		return judgeHeard(r, s.heard)
+		report := judgeHeard(r, s.heard)
+		if report.State == question.Delivered && t.noKeys[r.ID].Pasted {
+			report.Note = pasteLeft
+		}
+		return report
 	case !r.State.Waiting():
 		return question.Report{}
 	}

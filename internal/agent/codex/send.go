@@ -131,14 +131,14 @@ func (t *thread) say(ctx context.Context, clientID, text string) error {
 func (t *thread) dispatch(ctx context.Context, r inbox.Record) question.Note {
 	why, noKeys := t.noKeys[r.ID]
 	if t.meta.SubAgent || t.host.Server {
-		why, noKeys = noScreen, true
+		why.Note, noKeys = noScreen, true
 	}
 	// Codex's queue outlives the process, and leaves the question on screen to be
 	// answered twice. So nothing goes in during a turn, or behind what will start one.
 	busy := t.running() || slices.ContainsFunc(t.answered(), marked)
 	switch {
 	case noKeys && busy:
-		return afterTurn(why)
+		return afterTurn(why.Note)
 	case t.errand != nil:
 		return t.errand.waiting
 	case noKeys:
@@ -199,7 +199,7 @@ func (t *thread) press(ctx context.Context, r inbox.Record, d terminal.Delivery)
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if noKeys, ok := errors.AsType[*terminal.NoKeysError](err); ok {
-		t.noKeys[r.ID] = noKeys.Note
+		t.noKeys[r.ID] = *noKeys
 		return nil
 	}
 	if err == nil {

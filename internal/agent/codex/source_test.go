@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/beckon/beckon/codexui"
+	"github.com/beckon/beckon/internal/agent/codex/terminal"
 	"github.com/beckon/beckon/internal/health"
 	"github.com/beckon/beckon/internal/inbox"
 	"github.com/beckon/beckon/question"
@@ -183,6 +184,21 @@ func TestQueueTakesOneAnswerAtATimeBetweenTurns(t *testing.T) {
 		s.user(want[i])
 		f.awaitState(id, question.Delivered, "")
 	}
+}
+
+func TestTheReceiptTellsOfAPasteLeftBehind(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, quoteRelease).start()
+	s := f.thread("a")
+	id := s.ask(colour)[0]
+	f.choose(id, 0)
+	typing := f.nextTyping()
+	s.event("task_complete")
+	typing.done <- &terminal.NoKeysError{Note: question.Note{Code: "off_screen"}, Pasted: true}
+	f.awaitState(id, question.Answered, "sent")
+	s.event("task_started")
+	s.user("> Which colour?\n\nRed")
+	f.awaitState(id, question.Delivered, "paste_left")
 }
 
 func TestFailedQueueIsNotTriedAgain(t *testing.T) {

@@ -15,6 +15,7 @@ import (
 	"github.com/beckon/beckon/codexui"
 	"github.com/beckon/beckon/internal/agent/codex/appserver"
 	"github.com/beckon/beckon/internal/agent/codex/rollout"
+	"github.com/beckon/beckon/internal/agent/codex/terminal"
 	"github.com/beckon/beckon/internal/inbox"
 	"github.com/beckon/beckon/question"
 )
@@ -50,16 +51,16 @@ type thread struct {
 
 	// Answers on their way. None of this has to outlast a restart.
 	errand    *errand
-	noKeys    map[string]question.Note // by question: why the terminal could not carry it
-	refusals  map[string]int           // by question
-	sightings map[string]time.Time     // by key of a request: zero while it is pending, then when it went
+	noKeys    map[string]terminal.NoKeysError // by question: why the terminal could not carry it
+	refusals  map[string]int                  // by question
+	sightings map[string]time.Time            // by key of a request: zero while it is pending, then when it went
 }
 
 func newThread(opts Options, id string, resurvey func()) *thread {
 	opts.Log = opts.Log.With("thread", id)
 	t := &thread{
 		Options: opts, id: id, resurvey: resurvey, wake: newSignal(), binding: &binding{}, asks: asks{}, rev: -1,
-		refused: map[string]bool{}, noKeys: map[string]question.Note{}, refusals: map[string]int{}, sightings: map[string]time.Time{},
+		refused: map[string]bool{}, noKeys: map[string]terminal.NoKeysError{}, refusals: map[string]int{}, sightings: map[string]time.Time{},
 	}
 	t.reread()
 	return t
