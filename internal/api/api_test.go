@@ -232,7 +232,7 @@ func TestRotatingTheTokenEndsItsStreams(t *testing.T) {
 
 func TestLargeQuestionsComeInShortPages(t *testing.T) {
 	f := newFixture(t)
-	for _, key := range strings.Fields("a b c d e") {
+	for key := range strings.FieldsSeq("a b c d e") {
 		f.in.MustRaise(inboxtest.Ask(key, strings.Repeat("x", question.MaxAskBytes-50)))
 		f.in.MustRaise(inboxtest.Ask(key+key, strings.Repeat("x", 100)))
 	}

@@ -186,13 +186,12 @@ func reword(message string, at rune) string {
 	if at >= utf8.RuneSelf && at != utf8.RuneError {
 		return fmt.Sprintf("%#U does not belong here: outside a value's text, use plain quotes, spaces and punctuation", at)
 	}
-	_, goType, _ := strings.Cut(message, " of type ")
-	switch {
-	case goType == "string":
+	switch _, goType, _ := strings.Cut(message, " of type "); goType {
+	case "string":
 		return `text and ids go in quotes, like "7"`
-	case goType == "bool":
+	case "bool":
 		return "write true or false, without quotes"
-	case goType == "[]string" || goType == "config.Kinds":
+	case "[]string", "config.Kinds":
 		return `this key takes a list, like ["a", "b"]`
 	}
 	return message

@@ -36,7 +36,7 @@ func newScratch(t *testing.T) scratch {
 	t.Helper()
 	dir := t.TempDir()
 	t.Setenv("HOME", dir)
-	for _, name := range strings.Fields("BECKON_HOME CLAUDE_CONFIG_DIR CODEX_HOME GEMINI_CLI_HOME XDG_CONFIG_HOME OPENCODE_CONFIG OPENCODE_CONFIG_DIR") {
+	for name := range strings.FieldsSeq("BECKON_HOME CLAUDE_CONFIG_DIR CODEX_HOME GEMINI_CLI_HOME XDG_CONFIG_HOME OPENCODE_CONFIG OPENCODE_CONFIG_DIR") {
 		t.Setenv(name, "")
 	}
 	s, err := setup.NewSession(setup.Options{Yes: true, In: strings.NewReader(""), Out: io.Discard})

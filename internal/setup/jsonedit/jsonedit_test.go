@@ -89,7 +89,7 @@ func TestAnyLayoutSurvivesARoundTrip(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 2000 {
 		var doc strings.Builder
-		for _, token := range strings.Fields(`{ "a" : 1 , "list" : [ 2 , 3 ,? ] ,? }`) {
+		for token := range strings.FieldsSeq(`{ "a" : 1 , "list" : [ 2 , 3 ,? ] ,? }`) {
 			if token, optional := strings.CutSuffix(token, "?"); !optional || random.IntN(2) == 0 {
 				doc.WriteString(gaps[random.IntN(len(gaps))] + token)
 			}
