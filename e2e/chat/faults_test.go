@@ -32,7 +32,6 @@ func TestACardOlderThanACrashAnswersItsOwnQuestion(t *testing.T) {
 func TestRepliesSentWhileBeckonWasDownAreDeliveredOnce(t *testing.T) {
 	inEachChat(t, func(t *testing.T, s scene) {
 		s.start(standin.Settings{})
-		s.room.ForgiveRates()
 		name := s.raise(asking(prompt("Which name?"), prompt("Which port?")))
 		card := s.room.AwaitCard("Which name?")
 		s.drain(standin.Direct)

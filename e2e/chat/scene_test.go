@@ -96,6 +96,7 @@ func (s scene) serve() {
 func (s scene) kill() {
 	s.T.Helper()
 	s.Daemon.Kill()
+	s.room.ForgiveRates() // the next daemon does not know this one's pace
 	s.room.AwaitConnections(0)
 }
 

@@ -33,12 +33,10 @@ type Bot struct {
 	log     *slog.Logger
 	machine string
 
-	// startRev tells the questions that an earlier run may have sent a card for.
-	startRev int64
-	outbox   *outbox
-	agenda   *agenda
-	link     link
-	woke     chan struct{}
+	outbox *outbox
+	agenda *agenda
+	link   link
+	woke   chan struct{}
 
 	editing   sync.Mutex    // held from reading a card to storing it
 	hearing   sync.Mutex    // held while a message is acted on
@@ -56,7 +54,7 @@ func New(ctx context.Context, opts Options) (*Bot, error) {
 	b := &Bot{
 		painter: painter{opts.Platform, opts.Config.Web.URL}, traits: traits, policy: newPolicy(opts.Config, traits.Name),
 		inbox: opts.Inbox, store: opts.Store, log: opts.Log.With("chat", traits.Name), machine: opts.Config.Machine,
-		startRev: opts.Inbox.Rev(), woke: make(chan struct{}, 1), strangers: rate.NewLimiter(rate.Every(time.Minute), 10),
+		woke: make(chan struct{}, 1), strangers: rate.NewLimiter(rate.Every(time.Minute), 10),
 		sending: map[string]chan struct{}{}, clicked: map[Ref]int{},
 	}
 	b.outbox = newOutbox(opts.Platform.Rates, b.log)
@@ -79,11 +77,12 @@ func (b *Bot) setting(topic, key string) string {
 // Run keeps the platform in step with the inbox until ctx ends. It is called once.
 func (b *Bot) Run(ctx context.Context) error {
 	defer b.outbox.start(ctx)()
+	rev := b.inbox.Rev()
 	// What arrives is judged against the agenda, so that comes first.
 	b.persist(ctx, b.load)
 	var listening sync.WaitGroup
 	listening.Go(func() { b.listen(ctx) })
-	b.follow(ctx)
+	b.follow(ctx, rev)
 	listening.Wait()
 	return nil
 }
@@ -126,6 +125,18 @@ func (b *Bot) nameOf(chat, user string) (to string, known bool) {
 		return chat, known
 	}
 	return user, false
+}
+
+// chatNamed is the reverse of nameOf. It is empty until a message has passed in that chat.
+func (b *Bot) chatNamed(to string) string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for chat, name := range b.names {
+		if name == to || chat == to {
+			return chat
+		}
+	}
+	return ""
 }
 
 func (b *Bot) learnName(ctx context.Context, chat, to string) error {

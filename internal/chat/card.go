@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/beckon/beckon/internal/inbox"
@@ -14,9 +15,10 @@ import (
 // Card is what is stored of one message that shows a question.
 type Card struct {
 	Ref      Ref       `json:"ref"`
+	Key      string    `json:"key,omitempty"` // a doubt's Outgoing.Key
 	To       string    `json:"to"`
 	Question string    `json:"question"`
-	SentAt   time.Time `json:"sent_at"` // by the platform's clock
+	SentAt   time.Time `json:"sent_at"` // by the platform's clock; a doubt's is by ours
 
 	Painted string `json:"painted"`        // the digest of the view that it shows; empty if unknown
 	Whole   bool   `json:"whole"`          // that view had all that an Allow rests on
@@ -26,16 +28,14 @@ type Card struct {
 	Queue bool  `json:"queue,omitempty"`
 
 	Copy    bool           `json:"copy,omitempty"`    // another card in its chat came first
-	Twinned bool           `json:"twinned,omitempty"` // its chat may hold a twin whose id is unknown
 	Alerted question.State `json:"alerted,omitempty"` // the last failure that got a message of its own
 
 	ClosedAt time.Time `json:"closed_at,omitzero"` // when it stopped taking answers
 	Finished bool      `json:"finished,omitempty"` // a restart need not look at it
 }
 
-// lost reports whether the card stands for a send that may have posted a
-// message, whose id never came back.
-func (c Card) lost() bool { return c.Ref.Chat == "" }
+// known reports whether the card's message has an id. If not, the card is a doubt.
+func (c Card) known() bool { return c.Ref.Chat != "" }
 
 // CardQuery selects a platform's cards, by the first of its other fields that is set.
 type CardQuery struct {
@@ -44,6 +44,7 @@ type CardQuery struct {
 	Unfinished bool
 	// Ref names one card. With OpenSince, it names only a chat, and selects up to
 	// Limit of the cards there that had not closed by then, the open ones first.
+	// Doubts are in the chat with no name, and never close.
 	Ref       Ref
 	OpenSince time.Time
 	Limit     int
@@ -52,7 +53,9 @@ type CardQuery struct {
 // Store is the storage that a Bot needs. It deletes a question's cards with the question.
 type Store interface {
 	Cards(ctx context.Context, q CardQuery) ([]Card, error)
-	SaveCard(ctx context.Context, platform string, c Card) error
+	// SaveCard stores a card and, in the same commit, deletes those that it replaces.
+	SaveCard(ctx context.Context, platform string, c Card, replaces ...Ref) error
+	DeleteCard(ctx context.Context, platform string, card Ref) error
 	// Heard reports whether a message has been acted on.
 	Heard(ctx context.Context, platform string, message Ref) (bool, error)
 	// SaveHeard records that it has, and forgets the messages heard before the cutoff.
@@ -65,9 +68,14 @@ func (b *Bot) cardsOf(ctx context.Context, questionID string) ([]Card, error) {
 	return b.store.Cards(ctx, CardQuery{Platform: b.traits.Name, Question: questionID})
 }
 
+func (b *Bot) cardsIn(ctx context.Context, to, questionID string) ([]Card, error) {
+	cards, err := b.cardsOf(ctx, questionID)
+	return slices.DeleteFunc(cards, func(c Card) bool { return c.To != to }), err
+}
+
 func (b *Bot) card(ctx context.Context, ref Ref) (card Card, found bool, err error) {
 	cards, err := b.store.Cards(ctx, CardQuery{Platform: b.traits.Name, Ref: ref})
-	if len(cards) == 0 || cards[0].lost() {
+	if len(cards) == 0 || !cards[0].known() {
 		return Card{}, false, err
 	}
 	return cards[0], true, err

@@ -172,28 +172,22 @@ func (b *Bot) Sighted(ctx context.Context, sent Sent, questionID string) error {
 	return err
 }
 
-// adopt takes an unknown message for a card of r, but only in a chat where a
-// send was in doubt: it failed without a verdict, or a crash may have cut it short.
+// adopt takes an unknown message for a card of r, but only in a chat where its send is in doubt.
 func (b *Bot) adopt(ctx context.Context, sent Sent, r inbox.Record, user string) (Card, bool, error) {
 	b.editing.Lock()
 	defer b.editing.Unlock()
 	if card, found, err := b.card(ctx, sent.Ref); found || err != nil {
 		return card, found, err
 	}
-	cards, err := b.cardsOf(ctx, r.ID)
-	if err != nil || sent.Ref.Chat == "" || sent.Ref.ID == "" {
-		return Card{}, false, err
-	}
 	card := Card{Ref: sent.Ref, Question: r.ID, SentAt: sent.At}
 	card.To, _ = b.nameOf(sent.Ref.Chat, user)
-	cards = slices.DeleteFunc(cards, func(c Card) bool { return c.To != card.To })
-	crashed := len(cards) == 0 && r.Seq <= b.startRev && slices.Contains(b.policy.audienceOf(r.Question).chats, card.To)
-	if card.Twinned = crashed || slices.ContainsFunc(cards, func(c Card) bool { return c.Twinned }); !card.Twinned {
-		return Card{}, false, nil
+	cards, err := b.cardsIn(ctx, card.To, r.ID)
+	if !card.known() || card.Ref.ID == "" || !slices.ContainsFunc(cards, func(c Card) bool { return !c.known() }) {
+		return Card{}, false, err
 	}
 	_, card.Whole = b.draw(r.Question, card)
 	for _, c := range cards {
-		card.Whole, card.Copy = card.Whole && c.Whole, card.Copy || !c.lost()
+		card.Whole, card.Copy = card.Whole && c.Whole, card.Copy || c.known()
 	}
 	if err := b.store.SaveCard(ctx, b.traits.Name, card); err != nil {
 		return Card{}, false, err

@@ -13,15 +13,16 @@ import (
 
 // fake is a platform in memory. A person "ann" has the direct chat "dm-ann".
 type fake struct {
-	mu       sync.Mutex
-	traits   chat.Traits
-	room     int // the most bytes of text that fit
-	perSec   int // sends to a chat; zero is no limit
-	receiver chat.Receiver
-	listens  int
-	messages []*message
-	attempts []time.Time // of sends
-	clock    time.Time
+	mu         sync.Mutex
+	traits     chat.Traits
+	room       int // the most bytes of text that fit
+	perSec     int // sends to a chat; zero is no limit
+	searchable bool
+	receiver   chat.Receiver
+	listens    int
+	messages   []*message
+	attempts   []time.Time // of sends
+	clock      time.Time
 
 	// These decide how a call goes. A send that is MaybeSent posts its message.
 	onListen  func() error
@@ -97,8 +98,8 @@ func (f *fake) Send(_ context.Context, m chat.Outgoing) (sent chat.Sent, err err
 		if failure, ok := err.(*chat.Failure); ok && failure.Class != chat.MaybeSent { //nolint:errorlint // it is our own
 			return
 		}
-		if f.traits.Idempotent {
-			if i := slices.IndexFunc(f.messages, func(old *message) bool { return old.key == m.Key }); i >= 0 {
+		if f.traits.KeyLife > 0 {
+			if i := slices.IndexFunc(f.messages, func(old *message) bool { return old.key == m.Key && time.Since(old.At) < f.traits.KeyLife }); i >= 0 {
 				sent = f.messages[i].Sent
 				return
 			}
@@ -120,6 +121,18 @@ func (f *fake) Repaint(_ context.Context, ref chat.Ref, v chat.View) (err error)
 		}
 	})
 	return err
+}
+
+// finder is a fake whose history can be read.
+type finder struct{ *fake }
+
+func (f finder) Find(_ context.Context, in, questionID string, _ time.Time) (cards []chat.Sent, _ error) {
+	for _, m := range f.all() {
+		if m.Ref.Chat == in && m.Question == questionID && len(controls(m.View)) > 0 {
+			cards = append(cards, m.Sent)
+		}
+	}
+	return cards, nil
 }
 
 // failSends makes the next sends fail, one for each error.

@@ -33,14 +33,17 @@ func (b *Bot) load(ctx context.Context) error {
 	}
 	cards, err := b.store.Cards(ctx, CardQuery{Platform: b.traits.Name, Unfinished: true})
 	for _, card := range cards {
-		b.repaint(card, "")
+		if card.known() {
+			b.repaint(card, "")
+		} else if err := b.resume(ctx, card); err != nil {
+			return err
+		}
 	}
 	return err
 }
 
-// follow acts on each change, and on the clock, until ctx ends.
-func (b *Bot) follow(ctx context.Context) {
-	rev := b.startRev
+// follow acts on each change after rev, and on the clock, until ctx ends.
+func (b *Bot) follow(ctx context.Context, rev int64) {
 	for ctx.Err() == nil {
 		changed := b.inbox.Changed()
 		b.persist(ctx, func(ctx context.Context) error { return b.catchUp(ctx, &rev) })
@@ -89,7 +92,7 @@ func (b *Bot) catchUp(ctx context.Context, rev *int64) error {
 func (b *Bot) refresh(ctx context.Context, questionID string) error {
 	cards, err := b.cardsOf(ctx, questionID)
 	for _, card := range cards {
-		if !card.lost() {
+		if card.known() {
 			b.repaint(card, "")
 		}
 	}

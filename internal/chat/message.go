@@ -117,11 +117,11 @@ func replyKey(m Message) string { return m.Ref.Chat + " " + m.Ref.ID }
 func (b *Bot) onlyCard(ctx context.Context, m Message) (only *Card, why Text, err error) {
 	b.awaitSending(ctx, m.Ref.Chat)
 	since := earlier(m.At, time.Now()).Add(-crossedFor)
-	cards, err := b.store.Cards(ctx, CardQuery{Platform: b.traits.Name, Ref: Ref{Chat: m.Ref.Chat}, OpenSince: since, Limit: recentCards})
+	cards, err := b.cardsSeen(ctx, m, since)
 	if err != nil {
 		return nil, Text{}, err
 	}
-	doubt := len(cards) == recentCards
+	doubt := len(cards) >= recentCards
 	for _, card := range cards {
 		r, found, err := b.record(ctx, card.Question)
 		closed, by := closing(r)
@@ -136,7 +136,9 @@ func (b *Bot) onlyCard(ctx context.Context, m Message) (only *Card, why Text, er
 			doubt = doubt || closed.After(since) && !theirs
 		case only != nil && only.Question != r.ID || r.Kind != question.KindQuestion || card.Bare:
 			return nil, whyQuote, nil
-		case only == nil || later(card, *only, m.At):
+		case !card.known() && only == nil:
+			return nil, whyQuote, nil
+		case card.known() && (only == nil || later(card, *only, m.At)):
 			only = &card
 		}
 	}
@@ -147,6 +149,20 @@ func (b *Bot) onlyCard(ctx context.Context, m Message) (only *Card, why Text, er
 		return nil, whyQuote, nil
 	}
 	return only, Text{}, nil
+}
+
+// cardsSeen returns the cards of a message's chat that had not closed by since,
+// and after them its doubts, which the person may be looking at just the same.
+func (b *Bot) cardsSeen(ctx context.Context, m Message, since time.Time) ([]Card, error) {
+	query := CardQuery{Platform: b.traits.Name, OpenSince: since, Limit: recentCards}
+	doubts, err := b.store.Cards(ctx, query) // first, so that one which becomes a card meanwhile is not missed
+	if err != nil {
+		return nil, err
+	}
+	to := b.chatOf(m)
+	query.Ref.Chat = m.Ref.Chat
+	cards, err := b.store.Cards(ctx, query)
+	return append(cards, slices.DeleteFunc(doubts, func(c Card) bool { return c.To != to })...), err
 }
 
 // later reports whether a, rather than b, is the last card of a question that came before t.
@@ -187,7 +203,10 @@ func (b *Bot) OpenChats(ctx context.Context) (chats []OpenChat, err error) {
 	slices.SortFunc(cards, func(a, b Card) int { return a.SentAt.Compare(b.SentAt) })
 	seen := map[string]bool{}
 	for _, card := range cards {
-		if card.ClosedAt.IsZero() && !card.SentAt.IsZero() && !seen[card.Ref.Chat] {
+		if !card.known() { // it may be showing, and have replies
+			card.Ref.Chat, card.SentAt = b.chatNamed(card.To), card.SentAt.Add(-clockSlack)
+		}
+		if card.known() && card.ClosedAt.IsZero() && !card.SentAt.IsZero() && !seen[card.Ref.Chat] {
 			seen[card.Ref.Chat] = true
 			since := card.SentAt
 			if limit := time.Now().Add(-heardFor); since.Before(limit) {

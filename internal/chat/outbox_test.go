@@ -163,16 +163,19 @@ func TestDoubtCannotFloodAChat(t *testing.T) {
 	}, func(f *fake) { f.onSend = func(chat.Outgoing) error { return errMaybeSent } })
 }
 
-func TestACardThatWasNeverStoredIsNotPostedTwice(t *testing.T) {
+func TestARepaintThatNeedsAFixWaitsForIt(t *testing.T) {
 	inWorld(t, annsChat, func(w *world) {
-		w.db.broken.Store(true)
-		id := w.ask("Which colour?", "Red")
-		w.stop()
-		w.db.broken.Store(false)
-		w.start()
-		w.tap("ann", w.want(1, "Which colour?"), "Red")
-		w.wantAnswer(id, "Red")
-	}, idempotent)
+		id := w.ask("Which colour?")
+		w.set(func() { w.onRepaint = func(chat.View) error { return errPermanent } })
+		w.report(question.Report{ID: id, State: question.Withdrawn})
+		w.restart()
+		w.wantHealth(false, "add the bot")
+		w.set(func() { w.onRepaint = nil })
+		w.bot.Connected()
+		w.wait(0)
+		w.want(1, "Withdrawn")
+		w.wantHealth(true, "connected")
+	})
 }
 
 func TestAFailedAnswerGetsOneMessageOfItsOwn(t *testing.T) {

@@ -29,6 +29,13 @@ type Platform interface {
 	Rates(call Call, to string) []Rate
 }
 
+// Finder is a Platform that can look for a card whose id never came back.
+type Finder interface {
+	// Find returns a question's live cards that were sent to a chat, named as in
+	// Ref.Chat, at about the given time by this machine's clock.
+	Find(ctx context.Context, chat, questionID string, about time.Time) ([]Sent, error)
+}
+
 // Traits are the ways in which platforms differ.
 type Traits struct {
 	Name          string // as in the configuration: "feishu"
@@ -36,8 +43,8 @@ type Traits struct {
 	// Forms says that a card can hold check boxes and a text field, and reports
 	// them with its Submit. Without forms the bot keeps a card's ticks itself.
 	Forms bool
-	// Idempotent says that sending an Outgoing.Key again posts nothing new.
-	Idempotent bool
+	// KeyLife, if not zero, is for how long sending an Outgoing.Key again posts nothing new.
+	KeyLife time.Duration
 	// RepaintLag, if not zero, says that the response to a click carries the
 	// card, and that no Repaint may follow the click sooner than this.
 	RepaintLag time.Duration
@@ -50,6 +57,7 @@ type Call int
 const (
 	SendCall Call = iota
 	RepaintCall
+	FindCall
 )
 
 // Rate allows Calls in any span of Per. Rates that name one Bucket are one limit.

@@ -12,7 +12,7 @@ import (
 func (b *Bot) repaint(card Card, flashed string) {
 	ref := card.Ref
 	b.outbox.add(RepaintCall, card.To, job{
-		key: ref.Chat + " " + ref.ID + " " + flashed,
+		key: ref.Chat + " " + ref.ID + " " + flashed, keep: true,
 		plan: func(ctx context.Context) (func(context.Context) error, error) {
 			return b.planRepaint(ctx, ref, flashed)
 		},
@@ -50,6 +50,7 @@ func (b *Bot) planRepaint(ctx context.Context, ref Ref, flashed string) (func(co
 				return err
 			}
 			return errReplan
+		case class == Permanent && failureOf(err).Fix != "" && b.policy.chats[card.To]: // it waits for the fix
 		case class == Rejected || class == Permanent:
 			b.log.Warn("cannot repaint a card", "question", r.ID, "error", err)
 			return b.notePainted(ctx, ref, r, painted, whole && card.Whole)

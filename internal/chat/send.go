@@ -2,6 +2,7 @@ package chat
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"slices"
 	"time"
@@ -40,8 +41,7 @@ func (b *Bot) showAgain(to, questionID, clickID string) {
 	b.outbox.add(SendCall, to, job{key: "again " + questionID, plan: s.plan})
 }
 
-// cardSend is the sending of one card. Its key follows from what is stored
-// already, so it lasts through a crash with no write of its own.
+// cardSend is the sending of one card.
 type cardSend struct {
 	*Bot
 	to, question, key string
@@ -56,65 +56,102 @@ func (s *cardSend) plan(ctx context.Context) (func(context.Context) error, error
 	if !found {
 		return nil, err
 	}
-	cards, err := s.cardsOf(ctx, s.question)
+	cards, err := s.cardsIn(ctx, s.to, s.question)
 	if err != nil {
 		return nil, err
 	}
-	cards = slices.DeleteFunc(cards, func(c Card) bool { return c.To != s.to })
-	shown := slices.ContainsFunc(cards, func(c Card) bool { return !c.lost() })
-	doubt := slices.IndexFunc(cards, func(c Card) bool { return c.lost() && c.Ref.ID == s.key })
-	// A card that may be showing has to be settled, and sending it again is the way to learn its id.
-	wanted := awaits(r.Question) || doubt >= 0 && s.traits.Idempotent
-	if !wanted || shown && !s.again {
+	due := awaits(r.Question) && (s.again || !slices.ContainsFunc(cards, Card.known))
+	doubts := slices.DeleteFunc(cards, Card.known)
+	if !due && !slices.ContainsFunc(doubts, s.clearsUp) {
 		return nil, nil
 	}
 
-	card := Card{To: s.to, Question: r.ID, Bare: s.bare, Copy: shown, Twinned: r.Seq <= s.startRev}
+	card := Card{Ref: Ref{ID: rand.Text()}, Key: s.key, To: s.to, Question: r.ID, SentAt: time.Now(), Bare: s.bare}
 	view, whole := s.draw(r.Question, card)
 	card.Painted, card.Whole = digest(view), whole
-	// The platform keeps the first attempt that reached it, which may have read differently.
-	if s.traits.Idempotent && doubt >= 0 && cards[doubt].Painted != card.Painted {
-		card.Painted, card.Whole = "", whole && cards[doubt].Whole
-	} else if s.traits.Idempotent && card.Twinned && r.Rev != r.Seq && !s.again {
-		card.Painted = ""
+	repeat := false
+	for _, earlier := range doubts {
+		if s.traits.KeyLife == 0 || earlier.Key != s.key {
+			continue
+		}
+		if earlier.Painted != card.Painted { // the platform keeps the first attempt that reached it
+			card.Painted, card.Whole = "", card.Whole && earlier.Whole
+		}
+		if s.keyLives(earlier) {
+			card.Ref, card.SentAt, repeat = earlier.Ref, earlier.SentAt, true
+		}
 	}
-	return func(ctx context.Context) error { return s.send(ctx, card, view) }, nil
+	return func(ctx context.Context) error {
+		defer s.beginSending(s.to)()
+		if err := s.store.SaveCard(ctx, s.traits.Name, card); err != nil {
+			return err
+		}
+		sent, err := s.post(ctx, Outgoing{To: s.to, Key: s.key, View: view})
+		if err != nil {
+			return s.failed(ctx, card, repeat, err)
+		}
+		s.succeeded(ctx, card, sent)
+		for _, earlier := range doubts {
+			s.search(earlier) // it may have waited for the chat's id
+		}
+		return nil
+	}, nil
 }
 
-func (s *cardSend) send(ctx context.Context, card Card, view View) error {
-	defer s.beginSending(s.to)()
-	sent, err := s.post(ctx, Outgoing{To: s.to, Key: s.key, View: view})
-	if err != nil {
-		return s.failed(ctx, card, err)
+// clearsUp reports whether this send is the way to a card that may be showing:
+// its key brings back that card's id, or it brings the id of the chat to search.
+func (s *cardSend) clearsUp(doubt Card) bool {
+	if _, searchable := s.platform.(Finder); searchable {
+		return s.chatNamed(s.to) == ""
 	}
-	card.Ref, card.SentAt = sent.Ref, sent.At
+	return doubt.Key == s.key && s.keyLives(doubt)
+}
+
+// succeeded stores the card in place of its doubt.
+func (s *cardSend) succeeded(ctx context.Context, doubt Card, sent Sent) {
+	card := doubt
+	card.Ref, card.Key, card.SentAt = sent.Ref, "", sent.At
 	s.persist(ctx, func(ctx context.Context) error {
+		ctx = context.WithoutCancel(ctx)
 		if err := s.learnName(ctx, card.Ref.Chat, card.To); err != nil {
 			return err
 		}
-		return s.store.SaveCard(ctx, s.traits.Name, card)
+		s.editing.Lock()
+		defer s.editing.Unlock()
+		others, err := s.cardsIn(ctx, card.To, card.Question)
+		if err != nil {
+			return err
+		}
+		if slices.ContainsFunc(others, func(c Card) bool { return c.Ref == card.Ref }) { // adopted meanwhile
+			return s.store.DeleteCard(ctx, s.traits.Name, doubt.Ref)
+		}
+		card.Copy = slices.ContainsFunc(others, Card.known)
+		return s.store.SaveCard(ctx, s.traits.Name, card, doubt.Ref)
 	})
 	s.repaint(card, "") // its question may have changed while it had no card to show that
-	return nil
 }
 
-func (s *cardSend) failed(ctx context.Context, card Card, err error) error {
-	switch class := failureOf(err).Class; {
-	case class == Rejected && !s.bare:
+// failed drops the doubt, unless this attempt or one that it repeats may have posted the card.
+func (s *cardSend) failed(ctx context.Context, doubt Card, repeat bool, err error) error {
+	class := failureOf(err).Class
+	if class == MaybeSent {
+		s.search(doubt)
+		return s.limitTwins(&s.doubts, maxTwins, err)
+	}
+	if !repeat {
+		s.persist(ctx, func(ctx context.Context) error { return s.store.DeleteCard(ctx, s.traits.Name, doubt.Ref) })
+	}
+	if class == Rejected && !s.bare {
 		s.bare, s.key = true, digest(s.key, "bare")
 		return errReplan
-	case class != MaybeSent:
-		return err
 	}
-	card.Ref, card.Twinned, card.Finished = Ref{ID: s.key}, true, true
-	s.persist(ctx, func(ctx context.Context) error { return s.store.SaveCard(ctx, s.traits.Name, card) })
-	return s.limitTwins(&s.doubts, maxTwins, err)
+	return err
 }
 
 // limitTwins counts a send that may have posted its message. From the limit on it
 // sets the message aside for ever longer, unless trying again does no harm.
 func (b *Bot) limitTwins(doubts *int, limit int, err error) error {
-	if *doubts++; *doubts < limit || b.traits.Idempotent {
+	if *doubts++; *doubts < limit || b.traits.KeyLife > 0 {
 		return err
 	}
 	return &Failure{Class: Permanent, After: lastRetry << min(2*(*doubts-limit), 10), Err: err}

@@ -66,11 +66,11 @@ func (s *watchedStore) Cards(ctx context.Context, q chat.CardQuery) ([]chat.Card
 	return cards, err
 }
 
-func (s *watchedStore) SaveCard(ctx context.Context, platform string, c chat.Card) error {
+func (s *watchedStore) SaveCard(ctx context.Context, platform string, c chat.Card, replaces ...chat.Ref) error {
 	if s.broken.Load() {
 		return errors.New("disk full")
 	}
-	return s.DB.SaveCard(ctx, platform, c)
+	return s.DB.SaveCard(ctx, platform, c, replaces...)
 }
 
 func (s *watchedStore) SaveHeard(ctx context.Context, platform string, m chat.Ref, cutoff time.Time) error {
@@ -78,6 +78,13 @@ func (s *watchedStore) SaveHeard(ctx context.Context, platform string, m chat.Re
 		return errors.New("disk full")
 	}
 	return s.DB.SaveHeard(ctx, platform, m, cutoff)
+}
+
+func (s *watchedStore) SetSetting(ctx context.Context, key, value string) error {
+	if s.broken.Load() {
+		return errors.New("disk full")
+	}
+	return s.DB.SetSetting(ctx, key, value)
 }
 
 // inWorld runs a test. Each of the tweaks changes the platform before the bot first sees it.
@@ -100,7 +107,8 @@ func inWorld(t *testing.T, toml string, test func(*world), tweaks ...func(*fake)
 	})
 }
 
-func idempotent(f *fake)   { f.traits.Idempotent = true }
+func idempotent(f *fake)   { f.traits.KeyLife = time.Hour }
+func searchable(f *fake)   { f.searchable = true }
 func withoutForms(f *fake) { f.traits.Forms = false }
 
 func (w *world) must(err error) {
@@ -123,7 +131,11 @@ func (w *world) start() {
 	w.must(err)
 	w.inbox = in
 	w.parts.Go(func() { _ = in.Run(ctx) })
-	w.bot = w.run(w.fake)
+	if w.searchable {
+		w.bot = w.run(finder{w.fake})
+	} else {
+		w.bot = w.run(w.fake)
+	}
 }
 
 func (w *world) run(p chat.Platform) *chat.Bot {

@@ -35,7 +35,7 @@ func (db *DB) Cards(ctx context.Context, q chat.CardQuery) ([]chat.Card, error) 
 }
 
 // SaveCard implements [chat.Store]. It keeps no card of a question that has been pruned meanwhile.
-func (db *DB) SaveCard(ctx context.Context, platform string, c chat.Card) error {
+func (db *DB) SaveCard(ctx context.Context, platform string, c chat.Card, replaces ...chat.Ref) error {
 	encoded, err := json.Marshal(c)
 	if err != nil {
 		return err
@@ -44,10 +44,23 @@ func (db *DB) SaveCard(ctx context.Context, platform string, c chat.Card) error 
 	if !c.ClosedAt.IsZero() {
 		closed = c.ClosedAt.UnixMicro()
 	}
-	return db.write(ctx, sqlf(`
+	statements := []statement{sqlf(`
 		INSERT OR REPLACE INTO cards (platform, chat, message, question, closed_at, finished, record)
 		SELECT ?, ?, ?, id, ?, ?, ? FROM questions WHERE id = ?`,
-		platform, c.Ref.Chat, c.Ref.ID, closed, c.Finished, string(encoded), c.Question))
+		platform, c.Ref.Chat, c.Ref.ID, closed, c.Finished, string(encoded), c.Question)}
+	for _, old := range replaces {
+		statements = append(statements, deleteCard(platform, old))
+	}
+	return db.write(ctx, statements...)
+}
+
+// DeleteCard implements [chat.Store].
+func (db *DB) DeleteCard(ctx context.Context, platform string, card chat.Ref) error {
+	return db.write(ctx, deleteCard(platform, card))
+}
+
+func deleteCard(platform string, card chat.Ref) statement {
+	return sqlf(`DELETE FROM cards WHERE platform = ? AND chat = ? AND message = ?`, platform, card.Chat, card.ID)
 }
 
 // Heard implements [chat.Store].

@@ -50,7 +50,7 @@ func New(opts Options) *Platform {
 // Traits implements [chat.Platform].
 func (*Platform) Traits() chat.Traits {
 	// A patch that overtakes the response to a click is undone by it.
-	return chat.Traits{Name: "feishu", CommandPrefix: "/", Forms: true, Idempotent: true, RepaintLag: 400 * time.Millisecond}
+	return chat.Traits{Name: "feishu", CommandPrefix: "/", Forms: true, KeyLife: time.Hour, RepaintLag: 400 * time.Millisecond}
 }
 
 // Rates implements [chat.Platform]. Five patches a second is the limit for one

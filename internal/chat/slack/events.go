@@ -80,7 +80,7 @@ func readCommand(command slack.SlashCommand) chat.Message {
 
 // message acts on a message from an event or from the history.
 func (l *listener) message(ctx context.Context, m slack.Msg) error {
-	if id := l.questionOf(m); id != "" {
+	if id := questionOf(m, l.me); id != "" {
 		return l.receiver.Sighted(ctx, sentOf(m.Channel, m.Timestamp), id)
 	}
 	if message, ok := readMessage(m, l.me); ok {
@@ -90,8 +90,8 @@ func (l *listener) message(ctx context.Context, m slack.Msg) error {
 }
 
 // questionOf returns the question that a message is a live card for, if any.
-func (l *listener) questionOf(m slack.Msg) string {
-	if m.User != l.me {
+func questionOf(m slack.Msg, me string) string {
+	if m.User != me {
 		return ""
 	}
 	for _, block := range m.Blocks.BlockSet {

@@ -5,11 +5,15 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/slack-go/slack"
 
 	"github.com/beckon/beckon/internal/chat"
 )
+
+// findMargin allows for a slow send, and for a clock that is not quite Slack's.
+const findMargin = 5 * time.Minute
 
 // catchUp reads what was written to open cards while nobody listened: Slack gives up on an event within minutes.
 func (l *listener) catchUp(ctx context.Context) error {
@@ -38,16 +42,13 @@ func (l *listener) catchUp(ctx context.Context) error {
 
 // history returns a chat's messages since its oldest open card, and the replies to its live cards, oldest first.
 func (l *listener) history(ctx context.Context, open chat.OpenChat) ([]slack.Message, error) {
-	before := open.Since.UnixMicro() - 1 // the bound leaves itself out, and the card may have replies
-	oldest := fmt.Sprintf("%d.%06d", before/1e6, before%1e6)
-	messages, err := l.pages(ctx, func(cursor string) ([]slack.Message, string, error) {
-		return l.historyPage(ctx, slack.GetConversationHistoryParameters{ChannelID: open.Chat, Oldest: oldest, Cursor: cursor, Limit: 200})
-	})
+	oldest := open.Since.Add(-time.Microsecond) // the bound leaves itself out, and the card may have replies
+	messages, err := l.between(ctx, open.Chat, timestamp(oldest), "")
 	if err != nil {
 		return nil, err
 	}
 	for _, card := range messages {
-		if card.ReplyCount == 0 || l.questionOf(card.Msg) == "" {
+		if card.ReplyCount == 0 || questionOf(card.Msg, l.me) == "" {
 			continue
 		}
 		replies, err := l.pages(ctx, func(cursor string) ([]slack.Message, string, error) {
@@ -65,17 +66,22 @@ func (l *listener) history(ctx context.Context, open chat.OpenChat) ([]slack.Mes
 	return messages, nil
 }
 
-func (l *listener) historyPage(ctx context.Context, params slack.GetConversationHistoryParameters) (_ []slack.Message, next string, _ error) {
-	page, err := l.api.GetConversationHistoryContext(ctx, &params)
-	if err != nil {
-		return nil, "", err
-	}
-	return page.Messages, page.ResponseMetaData.NextCursor, nil
+// between returns a channel's messages between two timestamps. With no latest, it reads to the end.
+func (p *Platform) between(ctx context.Context, channel, oldest, latest string) ([]slack.Message, error) {
+	return p.pages(ctx, func(cursor string) ([]slack.Message, string, error) {
+		page, err := p.api.GetConversationHistoryContext(ctx, &slack.GetConversationHistoryParameters{
+			ChannelID: channel, Oldest: oldest, Latest: latest, Cursor: cursor, Limit: 200,
+		})
+		if err != nil {
+			return nil, "", err
+		}
+		return page.Messages, page.ResponseMetaData.NextCursor, nil
+	})
 }
 
-func (l *listener) pages(ctx context.Context, read func(cursor string) ([]slack.Message, string, error)) (all []slack.Message, err error) {
+func (p *Platform) pages(ctx context.Context, read func(cursor string) ([]slack.Message, string, error)) (all []slack.Message, err error) {
 	for cursor := ""; ; {
-		if err := l.reading.Wait(ctx); err != nil {
+		if err := p.reading.Wait(ctx); err != nil {
 			return nil, err
 		}
 		var page []slack.Message
@@ -86,40 +92,22 @@ func (l *listener) pages(ctx context.Context, read func(cursor string) ([]slack.
 	}
 }
 
-// askSweep has a channel searched for the twin of a card: the first time that
-// it gets one, since a crash may have cut a send short, and after a send in doubt.
-func (p *Platform) askSweep(channel string) {
-	if _, done := p.swept.LoadOrStore(channel, true); !done {
-		select {
-		case p.unswept <- channel:
-		default:
-			p.swept.Delete(channel)
+// Find implements [chat.Finder].
+func (p *Platform) Find(ctx context.Context, channel, questionID string, about time.Time) (cards []chat.Sent, _ error) {
+	me, err := p.api.AuthTestContext(ctx)
+	if err != nil {
+		return nil, failure(err)
+	}
+	messages, err := p.between(ctx, channel, timestamp(about.Add(-findMargin)), timestamp(about.Add(findMargin)))
+	if err != nil {
+		return nil, failure(err)
+	}
+	for _, m := range messages {
+		if questionOf(m.Msg, me.UserID) == questionID {
+			cards = append(cards, sentOf(channel, m.Timestamp))
 		}
 	}
+	return cards, nil
 }
 
-// sweep reports the live cards at the foot of each channel that asks for it.
-func (l *listener) sweep(ctx context.Context) error {
-	for {
-		var channel string
-		select {
-		case channel = <-l.unswept:
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-		latest, err := l.pages(ctx, func(string) ([]slack.Message, string, error) {
-			page, _, err := l.historyPage(ctx, slack.GetConversationHistoryParameters{ChannelID: channel, Limit: 50})
-			return page, "", err
-		})
-		if err != nil && failure(err).Class != chat.Permanent {
-			l.swept.Delete(channel) // its next card asks again
-		}
-		for _, m := range latest {
-			if id := l.questionOf(m.Msg); id != "" {
-				if err := l.receiver.Sighted(ctx, sentOf(channel, m.Timestamp), id); err != nil {
-					return err
-				}
-			}
-		}
-	}
-}
+func timestamp(t time.Time) string { return fmt.Sprintf("%d.%06d", t.Unix(), t.Nanosecond()/1000) }

@@ -41,7 +41,6 @@ func (p *Platform) Listen(ctx context.Context, r chat.Receiver) error {
 	l := &listener{Platform: p, receiver: r, me: me.UserID, socket: socketmode.New(p.api), tasks: tasks}
 	acknowledged := make(chan socketmode.Event, backlog)
 	tasks.Go(func() error { return failure(l.socket.RunContext(ctx)) })
-	tasks.Go(func() error { return l.sweep(ctx) })
 	tasks.Go(func() error {
 		defer close(acknowledged)
 		return l.acknowledge(ctx, acknowledged)

@@ -9,7 +9,6 @@ import (
 	"log/slog"
 	"strconv"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -32,16 +31,12 @@ type Options struct {
 	Log                *slog.Logger
 }
 
-// Platform is one Slack app in one workspace. It implements [chat.Platform].
+// Platform is one Slack app in one workspace. It implements [chat.Platform] and [chat.Finder].
 type Platform struct {
 	Options
 	api *slack.Client
 	// reading paces the calls that read history, across connections.
 	reading *rate.Limiter
-	// swept holds the channels that have been searched for twins since a send was
-	// last in doubt, and unswept those that wait for it.
-	swept   sync.Map
-	unswept chan string
 	// greeted says that there has been a connection before this one.
 	greeted atomic.Bool
 }
@@ -51,7 +46,7 @@ func New(opts Options) *Platform {
 	api := slack.New(opts.BotToken, slack.OptionAppLevelToken(opts.AppToken),
 		slack.OptionAPIURL(strings.TrimSuffix(cmp.Or(opts.APIURL, defaultAPIURL), "/api")+"/api/"),
 		slack.OptionHTTPClient(chat.HTTPClient{Timeout: callTimeout}))
-	return &Platform{Options: opts, api: api, reading: rate.NewLimiter(rate.Every(time.Minute/40), 10), unswept: make(chan string, backlog)}
+	return &Platform{Options: opts, api: api, reading: rate.NewLimiter(rate.Every(time.Minute/40), 10)}
 }
 
 // Traits implements [chat.Platform].
@@ -62,6 +57,9 @@ func (*Platform) Traits() chat.Traits {
 // Rates implements [chat.Platform]. Slack takes a message a second in each
 // channel and 50 updates a minute in all, and lets short bursts through.
 func (*Platform) Rates(call chat.Call, to string) []chat.Rate {
+	if call == chat.FindCall {
+		return nil // reading is paced page by page
+	}
 	if call == chat.RepaintCall {
 		return []chat.Rate{{Bucket: "updates", Calls: 8, Per: 10 * time.Second}}
 	}
@@ -82,14 +80,7 @@ func (p *Platform) Send(ctx context.Context, out chat.Outgoing) (chat.Sent, erro
 	}
 	channel, ts, err := p.api.PostMessageContext(ctx, out.To, options...)
 	if err != nil {
-		f := failure(err)
-		if f.Class == chat.MaybeSent {
-			p.swept.Clear()
-		}
-		return chat.Sent{}, f
-	}
-	if out.View.Question != "" {
-		p.askSweep(channel)
+		return chat.Sent{}, failure(err)
 	}
 	return sentOf(channel, ts), nil
 }

@@ -115,8 +115,9 @@ func key(label string, b chat.Button) models.InlineKeyboardButton {
 }
 
 // linkable finds what Telegram would turn into a mention, or a command to tap, even in plain text.
+// A slash before it stops a command, as in a URL, but not a mention.
 var linkable = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?:^|[^\w/])([@/]\w[\w@/.-]*)`)
+	return regexp.MustCompile(`\B(@\w[\w@/.-]*)|(?:^|[^\w/])(/\w[\w@/.-]*)`)
 })
 
 // write adds a paragraph. Telegram links nothing inside code, so whatever it would
@@ -142,7 +143,7 @@ func (m *message) write(text string, style models.MessageEntityType) {
 		mark(models.MessageEntityTypeCode, 0, len(text))
 	default:
 		for _, at := range words {
-			mark(models.MessageEntityTypeCode, at[2], at[3])
+			mark(models.MessageEntityTypeCode, max(at[2], at[4]), at[1]) // the group that did not match starts at -1
 		}
 	}
 }

@@ -45,6 +45,7 @@ func TestWhatTelegramWouldLinkIsSetAsCode(t *testing.T) {
 	for text, want := range map[string][]string{
 		"see src/main.go, me@example.com, https://example.com/a": {"bold see src/main.go, me@example.com, https://example.com/a"},
 		"😀 /away@some_bot or (@ann_b)":                           {"code /away@some_bot", "code @ann_b"},
+		"in node_modules/@types or //@ann":                       {"code @types", "code @ann"},
 		"请运行/away":                                               {"code /away"},
 		crowd:                                                    {"code " + crowd},
 	} {

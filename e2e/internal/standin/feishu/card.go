@@ -35,6 +35,21 @@ var properties = map[string]string{
 	"multi_select_static":   "tag name width required placeholder options",
 }
 
+// enums lists the documented names that a property may have as its value.
+var enums = map[string]string{
+	"header.template":             "default blue wathet turquoise green yellow orange red carmine violet purple indigo grey",
+	"plain_text.text_size":        "heading-0 heading-1 heading-2 heading-3 heading-4 normal notation",
+	"plain_text.text_color":       "default grey",
+	"button.type":                 "default primary danger text primary_text danger_text primary_filled danger_filled laser",
+	"button.width":                "default fill",
+	"button.form_action_type":     "submit reset",
+	"interactive_container.width": "fill auto",
+	"input.width":                 "default fill",
+	"input.input_type":            "text multiline_text password",
+	"select_static.width":         "default fill",
+	"multi_select_static.width":   "default fill",
+}
+
 var (
 	validName = regexp.MustCompile(`^[A-Za-z]\w*$`)
 	markup    = regexp.MustCompile(`<at\b[^>]*>|\]\(`)
@@ -90,7 +105,9 @@ func (r *reader) require(ok bool, format string, args ...any) {
 func (r *reader) part(kind string, value any) object {
 	part, ok := value.(object)
 	r.require(ok && properties[kind] != "", "a %q is missing or not allowed", kind)
-	for name := range part {
+	for name, value := range part {
+		names := strings.Fields(enums[kind+"."+name])
+		r.require(len(names) == 0 || slices.Contains(names, str(value)), "%s has the unknown %s %v", kind, name, value)
 		r.require(slices.Contains(strings.Fields(properties[kind]), name), "%s has the unknown property %q", kind, name)
 	}
 	return part

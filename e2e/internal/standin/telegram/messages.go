@@ -187,7 +187,7 @@ func units(s string) int { return len(utf16.Encode([]rune(s))) }
 func (m message) key() string { return fmt.Sprintf("%d/%d", chatID(m.in), m.id) }
 
 // linkable is what Telegram's apps turn into a mention or a command.
-var linkable = regexp.MustCompile(`(?:^|[^\pL\pN_/])([@/][A-Za-z0-9_]+)`)
+var linkable = regexp.MustCompile(`(?:^|[^\pL\pN_])(@\w+)|(?:^|[^\pL\pN_/])(/\w+)`)
 
 func (m message) seen() standin.Message {
 	seen := standin.Message{ID: m.key(), In: m.in, Text: m.text, Native: m}
@@ -195,11 +195,11 @@ func (m message) seen() standin.Message {
 		seen.AddControl(b.control())
 	}
 	for _, at := range linkable.FindAllStringSubmatchIndex(m.text, -1) {
-		offset := units(m.text[:at[2]])
+		offset := units(m.text[:max(at[2], at[4])])
 		if !slices.ContainsFunc(m.entities, func(e entity) bool {
 			return (e.Type == "code" || e.Type == "pre") && e.Offset <= offset && offset < e.Offset+e.Length
 		}) {
-			seen.Active = append(seen.Active, m.text[at[2]:at[3]])
+			seen.Active = append(seen.Active, m.text[max(at[2], at[4]):at[1]])
 		}
 	}
 	return seen
