@@ -5,7 +5,6 @@ package claude_test
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -204,22 +203,6 @@ func TestFilesAndOtherTools(t *testing.T) {
 	})
 }
 
-// planFile returns where Claude Code has told the model to write its plan.
-func (d *desk) planFile() (file string) {
-	d.T.Helper()
-	rig.Eventually(d.T, func() error {
-		transcripts, _ := filepath.Glob(d.Home + "/.claude/projects/*/*.jsonl")
-		for _, path := range transcripts {
-			record, _ := os.ReadFile(path)
-			if file = string(regexp.MustCompile(regexp.QuoteMeta(d.Home) + `/\.claude/plans/[\w-]+\.md`).Find(record)); file != "" {
-				return nil
-			}
-		}
-		return fmt.Errorf("none of %q names a plan file", transcripts)
-	})
-	return file
-}
-
 func TestPlans(t *testing.T) {
 	d := newDesk(t).open("plan")
 	const plan = "# Plan\n1. Add the table\n2. Migrate\n"
@@ -234,7 +217,7 @@ func TestPlans(t *testing.T) {
 		d.wantResult("keep planning", "Write it down")
 		d.AwaitState(q.ID, question.Delivered)
 	})
-	d.WriteFile(d.planFile(), plan)
+	d.WriteFile(d.ClaudePlanFile(), plan)
 
 	d.step("approve", func() {
 		q := d.raise(exit, bash("touch made"))

@@ -3,6 +3,8 @@
 package terminal_test
 
 import (
+	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -93,6 +95,54 @@ func TestAnAnswerWaitsForThePersonAndSurvivesACrash(t *testing.T) {
 	d.awaitNote(qs[1], "person_typing")
 	stop()
 	d.hear(qs[1], "lighthouse")
+}
+
+func TestBeckonIsKilledBetweenMarkAndKey(t *testing.T) {
+	t.Parallel()
+	o := newOffice(t, "0.155.1")
+	o.serveUntilEnter()
+	d := o.open("Set up the service.")
+	q := d.ask(name)[0]
+	d.Start("answer", q.ID, "lighthouse")
+	d.Daemon.Wait()
+
+	pastes := d.countPastes()
+	d.Serve()
+	d.tick()
+	d.AwaitState(q.ID, question.Unconfirmed)
+	d.pane.Await("  lighthouse\n")
+	d.thread.AwaitHeard(d.heard...)
+	if n := pastes(); n != 0 {
+		t.Errorf("%d pastes followed the mark", n)
+	}
+
+	d.pane.Keys("Enter") // the person does as the card says, and looks
+	d.hear(q, "lighthouse")
+}
+
+// serveUntilEnter starts a Beckon whose tmux kills it in place of pressing Enter.
+func (o *office) serveUntilEnter() {
+	o.T.Helper()
+	bin := o.Home + "/deadly"
+	o.WriteFile(bin+"/tmux", `#!/bin/sh
+PATH=${PATH#*:}
+{
+	script=$(cat)
+	case $script in
+	send-keys*'"\105\156\164\145\162"') kill -9 $PPID ;;
+	*) printf '%s\n' "$script" ;;
+	esac
+} | tmux "$@"
+`)
+	if err := os.Chmod(bin+"/tmux", 0o700); err != nil {
+		o.T.Fatal(err)
+	}
+	env := o.Env
+	o.Env = slices.Clone(env)
+	path := slices.IndexFunc(env, func(variable string) bool { return strings.HasPrefix(variable, "PATH=") })
+	o.Env[path] = strings.Replace(env[path], "=", "="+bin+":", 1)
+	o.Serve()
+	o.Env = env
 }
 
 // keepPressing has tmux itself repeat a key, so that a slow test leaves no pause.
