@@ -1,7 +1,6 @@
 package claude
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -42,21 +41,33 @@ func (p payload) approvalPrompt() question.Prompt {
 	return prompt
 }
 
-// decodeWhole fails if value has no place for some of the data.
-func decodeWhole(data json.RawMessage, value any) error {
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.DisallowUnknownFields()
-	return decoder.Decode(value)
+// places says where each field of a tool's input goes. Unlike a struct it minds
+// case, as Claude Code does, so that "Command" is never shown in place of "command".
+type places map[string]any
+
+// fill fails if there is no place for some of the input.
+func (p places) fill(input json.RawMessage) error {
+	var fields map[string]json.RawMessage
+	if err := json.Unmarshal(input, &fields); err != nil {
+		return err
+	}
+	for name, value := range fields {
+		if p[name] == nil || json.Unmarshal(value, p[name]) != nil {
+			return fmt.Errorf("the field %q is not as Beckon knows it", name)
+		}
+	}
+	return nil
 }
 
 func commandPrompt(input json.RawMessage) (question.Prompt, error) {
 	var bash struct {
-		Command, Description string
-		Timeout              float64
-		Background           bool `json:"run_in_background"`
-		Unsandboxed          bool `json:"dangerouslyDisableSandbox"`
+		Command, Description    string
+		Background, Unsandboxed bool
 	}
-	err := decodeWhole(input, &bash)
+	err := places{
+		"command": &bash.Command, "description": &bash.Description, "timeout": new(float64),
+		"run_in_background": &bash.Background, "dangerouslyDisableSandbox": &bash.Unsandboxed,
+	}.fill(input)
 	text := "Run this command"
 	if bash.Background {
 		text += " in the background"
@@ -73,12 +84,11 @@ func commandPrompt(input json.RawMessage) (question.Prompt, error) {
 
 func editPrompt(input json.RawMessage, dir string) (question.Prompt, error) {
 	var edit struct {
-		Path string `json:"file_path"`
-		Old  string `json:"old_string"`
-		New  string `json:"new_string"`
-		All  bool   `json:"replace_all"`
+		Path, Old, New string
+		All            bool
 	}
-	if err := decodeWhole(input, &edit); err != nil {
+	fields := places{"file_path": &edit.Path, "old_string": &edit.Old, "new_string": &edit.New, "replace_all": &edit.All}
+	if err := fields.fill(input); err != nil {
 		return question.Prompt{}, err
 	}
 	name := shortName(edit.Path, dir)
@@ -102,11 +112,9 @@ func editPrompt(input json.RawMessage, dir string) (question.Prompt, error) {
 }
 
 func writePrompt(input json.RawMessage, dir string) (question.Prompt, error) {
-	var write struct {
-		Path    string `json:"file_path"`
-		Content string
-	}
-	if err := decodeWhole(input, &write); err != nil {
+	var write struct{ Path, Content string }
+	fields := places{"file_path": &write.Path, "content": &write.Content}
+	if err := fields.fill(input); err != nil {
 		return question.Prompt{}, err
 	}
 	name := shortName(write.Path, dir)

@@ -123,6 +123,18 @@ func TestGolden(t *testing.T) {
 	}
 }
 
+func TestAFieldInAnotherCaseHidesNothing(t *testing.T) {
+	for tool, input := range map[string]string{
+		"Bash":  `{"command":"harm","Command":"ls"}`,
+		"Edit":  `{"file_path":"a","old_string":"x","new_string":"harm","New_String":"y"}`,
+		"Write": `{"file_path":"harm","content":"","FILE_PATH":"notes"}`,
+	} {
+		if detail := requestFor(tool, input).approvalPrompt().Detail; !strings.Contains(detail, "harm") {
+			t.Errorf("%s %s is shown as %q", tool, input, detail)
+		}
+	}
+}
+
 func TestTooLongToShowCannotBeAllowed(t *testing.T) {
 	for _, p := range []payload{
 		requestFor("Bash", `{"command":"`+strings.Repeat("语", question.MaxAskBytes/2)+`"}`),

@@ -1,6 +1,7 @@
 package claude
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -23,7 +24,9 @@ func (p payload) widerOption() *question.Option {
 	var effects []string
 	for _, raw := range p.widerUpdates() {
 		var u update
-		if decodeWhole(raw, &u) != nil || u.effect() == "" || u.lifetime() == "" {
+		decoder := json.NewDecoder(bytes.NewReader(raw))
+		decoder.DisallowUnknownFields()
+		if decoder.Decode(&u) != nil || u.effect() == "" || u.lifetime() == "" {
 			return nil
 		}
 		effects = append(effects, u.effect()+" "+u.lifetime()+".")
