@@ -160,6 +160,8 @@ func TestBadInputNamesItsCauseAndChangesNothing(t *testing.T) {
 		{"ask Q" + strings.Repeat(" -o x", 101), 1, "limit of 100"},
 		{"lsit", 2, "unknown command"},
 		{"machine ad", 2, "unknown command"},
+		{"help lsit", 2, "unknown command"},
+		{"completion csh", 2, "unknown command"},
 		{"serve", 1, "already running"},
 	} {
 		expect(t, m.Start(strings.Fields(strings.ReplaceAll(tc.args, "ID", q.ID))...).Wait(), tc.status, "", tc.want)

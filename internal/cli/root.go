@@ -49,12 +49,25 @@ answer, or was no longer open.`,
 		mcpCommand(),
 		codexCommand(),
 	)
-	// Left alone, cobra takes an unknown shell for a request for help, and succeeds.
-	root.InitDefaultCompletionCmd()
-	if completion, _, err := root.Find([]string{"completion"}); err == nil {
-		completion.RunE = showHelp
-	}
+	refuseUnknownTopics(root)
 	return root
+}
+
+// refuseUnknownTopics mends cobra's own commands, which succeed for a shell or a command that does not exist.
+func refuseUnknownTopics(root *cobra.Command) {
+	root.InitDefaultCompletionCmd()
+	root.InitDefaultHelpCmd()
+	for _, cmd := range root.Commands() {
+		switch cmd.Name() {
+		case "completion":
+			cmd.RunE = showHelp
+		case "help":
+			cmd.Args = func(_ *cobra.Command, topic []string) error {
+				_, _, err := root.Find(topic)
+				return err
+			}
+		}
+	}
 }
 
 func showHelp(cmd *cobra.Command, _ []string) error { return cmd.Help() }

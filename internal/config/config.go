@@ -15,6 +15,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
+	"github.com/pelletier/go-toml/v2/unstable"
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/beckon/beckon/question"
@@ -48,7 +49,10 @@ type Duration struct{ time.Duration }
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (d *Duration) UnmarshalText(text []byte) error {
-	return (*question.Duration)(&d.Duration).UnmarshalText(text)
+	if err := (*question.Duration)(&d.Duration).UnmarshalText(text); err != nil {
+		return unstable.NewParserError(text, "%s", err) // or a bare number's error would have no line
+	}
+	return nil
 }
 
 // Web is the [web] table.

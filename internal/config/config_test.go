@@ -63,7 +63,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		"machine =\u00a0\"a\"":                                 "line 1: U+00A0",
 		"[slack]\nbot_token = \"SECRET\nchat = \"x\"":          "line 2",
 		"\nhistory = \"30d\"":                                  `line 2: "30d" is not a duration`,
-		"[ask]\ntimeout = 60":                                  `"60" is not a duration`,
+		"[ask]\ntimeout = 60":                                  `line 2: "60" is not a duration`,
 		"[notify]\ngrace = \"-1s\"":                            "not a duration",
 		"[notify]\nremind = [\"1h\", \"15m\"]":                 "notify.remind",
 		`history = "0s"`:                                       "history",
