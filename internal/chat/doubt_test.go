@@ -11,9 +11,9 @@ import (
 )
 
 // crashInSend asks, and stops the bot once the platform has the card, with nothing stored since.
-func (w *world) crashInSend(text string) (id string) {
+func (w *world) crashInSend() (id string) {
 	w.set(func() { w.onSend = func(chat.Outgoing) error { w.db.broken.Store(true); return nil } })
-	id = w.ask(text, "Red")
+	id = w.ask("Which colour?", "Red")
 	w.stop()
 	w.onSend = nil
 	w.db.broken.Store(false)
@@ -42,7 +42,7 @@ func TestNothingIsSentBeforeItsKeyIsStored(t *testing.T) {
 
 func TestACardThatACrashCutShortIsNotPostedTwice(t *testing.T) {
 	inWorld(t, annsChat, func(w *world) {
-		id := w.crashInSend("Which colour?")
+		id := w.crashInSend()
 		w.start()
 		w.tap("ann", w.want(1, "Which colour?"), "Red")
 		w.wantAnswer(id, "Red")
@@ -64,7 +64,7 @@ func TestACardThatACrashCutShortIsSettled(t *testing.T) {
 				if c.spoken {
 					w.say("/status")
 				}
-				w.overwrite(w.crashInSend("Which colour?"), withdraw)
+				w.overwrite(w.crashInSend(), withdraw)
 				w.want(c.cards, "Which colour?")
 				w.want(c.cards, "Withdrawn")
 				w.wantNothingLeft()
@@ -75,7 +75,7 @@ func TestACardThatACrashCutShortIsSettled(t *testing.T) {
 
 func TestOnceItsKeyHasLapsedACardSettlesWhenItIsTapped(t *testing.T) {
 	inWorld(t, annsChat, func(w *world) {
-		id := w.crashInSend("Which colour?")
+		id := w.crashInSend()
 		w.wait(2 * time.Hour)
 		w.overwrite(id, withdraw)
 		w.wantNothingLeft()
@@ -106,7 +106,7 @@ func TestARefusedRepeatKeepsTheDoubt(t *testing.T) {
 
 func TestADoubtIsNotSentToAChatThatHasBeenTakenOut(t *testing.T) {
 	inWorld(t, annsChat, func(w *world) {
-		w.crashInSend("Which colour?")
+		w.crashInSend()
 		w.configure(annsChat + "[[route]]\nto = []")
 		w.start()
 		if len(w.attempts) != 1 {

@@ -82,6 +82,8 @@ func (d *daemon) serve(ctx context.Context, listener net.Listener, handler http.
 	stopping, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopWait)
 	defer cancel()
 	_ = server.Shutdown(stopping) // what is still in flight is cut off below
-	<-failed
+	if err := <-failed; !errors.Is(err, http.ErrServerClosed) {
+		return errors.Join(err, server.Close())
+	}
 	return server.Close()
 }
