@@ -176,7 +176,7 @@ func TestPlanModeQuestions(t *testing.T) {
 	d := newDesk(rig.NewMachine(t).Serve(), newest, "")
 	d.codex.StartServer()
 	pane := d.codex.Open(d.tmux)
-	pane.Keys("BTab")
+	pane.Submit("/plan") // a Codex that is still starting keeps this, and would drop Shift+Tab
 	pane.Await("Plan mode")
 	pane.Submit(prompt)
 	model := d.llm.Thread(prompt)

@@ -28,7 +28,16 @@ type card struct {
 	text string
 }
 
-func (c card) says(text string) bool { return strings.Contains(c.text, text) }
+// says reports whether the card shows any of the texts.
+func (c card) says(texts ...string) bool {
+	return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(c.text, text) })
+}
+
+// What a card, or the alert that follows it, says when the asker went away.
+var (
+	notDelivered = []string{"Not delivered", "The answer did not reach the agent"}
+	abandoned    = append([]string{"Withdrawn", "Unconfirmed", "The answer is unconfirmed"}, notDelivered...)
+)
 
 // The kinds of fault.
 const (
@@ -59,8 +68,8 @@ func (s story) faults() (found []string) {
 	for _, c := range s.cards {
 		named := len(s.heard) > 0 && c.says(s.heard[0])
 		fault(c.says("Delivered") && !named, lie, "the asker heard %q, and %s shows %q", s.heard, c.chat, c.text)
-		fault(c.says("Not delivered") && len(s.heard) > 0, lie, "the asker heard %q, and %s shows %q", s.heard, c.chat, c.text)
-		final := c.says("Delivered") || s.killed && slices.ContainsFunc([]string{"Withdrawn", "Not delivered", "Unconfirmed"}, c.says)
+		fault(c.says(notDelivered...) && len(s.heard) > 0, lie, "the asker heard %q, and %s shows %q", s.heard, c.chat, c.text)
+		final := c.says("Delivered") || s.killed && c.says(abandoned...)
 		fault(c.live || !final, stale, "%s shows %q (live: %v)", c.chat, c.text, c.live)
 	}
 	return found
