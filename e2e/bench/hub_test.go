@@ -33,11 +33,13 @@ func BenchmarkHub(b *testing.B) {
 
 			var clicks measure.Latencies
 			clicked := map[string]bool{}
+			floor := measure.SyncedWrite(b, hub.BeckonHome)
 			for b.Loop() {
 				card := nextCard(chat.Room(), clicked)
 				start := time.Now()
 				chat.Choose(standin.Owner, card, "SQLite")
 				clicks = append(clicks, (<-f.proposed).Sub(start))
+				floor.Sample()
 			}
 			clicks.Report(b, "click")
 			b.ReportMetric(measure.ResidentMiB(b, hub.Daemon.Cmd.Process.Pid), "RSS-MiB")
@@ -51,7 +53,7 @@ func BenchmarkHub(b *testing.B) {
 			b.ReportMetric(measure.ResidentMiB(b, hub.Daemon.Cmd.Process.Pid), "RSS-after-MiB")
 			chat.Room().Await("more cards", func() bool { return len(chat.Room().Messages()) > shown+10 })
 			b.ReportMetric(float64(repeatedCards(chat.Room())), "cards-resent")
-			measure.SyncedWrite(b, hub.BeckonHome)
+			floor.Report()
 		})
 	}
 }

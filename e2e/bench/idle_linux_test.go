@@ -18,14 +18,14 @@ func BenchmarkIdleAlone(b *testing.B) {
 	m.Start("ask", "Still there?")
 	m.AwaitOpen(1)
 	pid := m.Daemon.Cmd.Process.Pid
-	<-time.After(2 * time.Second)
+	<-time.After(10 * time.Second) // for what follows an ask
 	before := wakeUps(pid)
 	for b.Loop() {
 		<-time.After(10 * time.Second)
 	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(float64(wakeUps(pid)-before)/float64(b.N), "wake-ups/10s")
-	b.ReportMetric(measure.ResidentMiB(b, pid), "RSS-MiB")
+	measure.Memory(b, pid)
 }
 
 func wakeUps(pid int) (total int) {

@@ -45,7 +45,10 @@ func BenchmarkSocket(b *testing.B) {
 				}
 			}
 			var asks, answers measure.Latencies
+			floor := measure.SyncedWrite(b, m.BeckonHome)
 			for b.Loop() {
+				floor.Sample()
+				measure.Breathe()
 				heard := make(chan time.Time)
 				start := time.Now()
 				go func() {
@@ -68,7 +71,7 @@ func BenchmarkSocket(b *testing.B) {
 			asks.Report(b, "ask")
 			answers.Report(b, "answer")
 			b.ReportMetric(started.Seconds(), "start-s")
-			measure.SyncedWrite(b, m.BeckonHome)
+			floor.Report()
 		})
 	}
 }
@@ -101,13 +104,15 @@ func fill(b *testing.B, path string, open, settled int) {
 func BenchmarkVersion(b *testing.B) {
 	m := rig.NewMachine(b)
 	var times measure.Latencies
+	floor := measure.EmptyProgram(b)
 	for b.Loop() {
+		floor.Sample()
 		start := time.Now()
 		check(b, m.Command(rig.Binary(), "--version").Run())
 		times.Since(start)
 	}
 	times.Report(b, "version")
-	measure.EmptyProgram(b)
+	floor.Report()
 	binary, err := os.Stat(rig.Binary())
 	check(b, err)
 	b.ReportMetric(float64(binary.Size())/1e6, "binary-MB")

@@ -19,6 +19,7 @@ func BenchmarkRoundTrip(b *testing.B) {
 		b.Run(p.name, func(b *testing.B) {
 			s := newScene(b, p.new(b)).start(standin.Settings{})
 			var toCard, toResult measure.Latencies
+			floor := measure.SyncedWrite(b, s.BeckonHome)
 			for b.Loop() {
 				text := fmt.Sprintf("Round %d?", len(toCard))
 				asked := time.Now()
@@ -32,11 +33,13 @@ func BenchmarkRoundTrip(b *testing.B) {
 				agent.got(chose("Yes"))
 				toResult = append(toResult, agent.returned.Sub(clicked))
 				s.room.AwaitSettled(card, saysDelivered)
-				<-time.After(rest - time.Since(asked))
+				<-time.After(rest - 100*time.Millisecond - time.Since(asked))
+				floor.Sample()
+				<-time.After(100 * time.Millisecond)
 			}
 			toCard.Report(b, "ask-to-card")
 			toResult.Report(b, "click-to-result")
-			measure.SyncedWrite(b, s.Home)
+			floor.Report()
 		})
 	}
 }
@@ -95,5 +98,5 @@ func BenchmarkIdle(b *testing.B) {
 		}
 	}
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(measure.ResidentMiB(b, first.Daemon.Cmd.Process.Pid), "resident-MiB")
+	measure.Memory(b, first.Daemon.Cmd.Process.Pid)
 }

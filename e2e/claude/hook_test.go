@@ -247,7 +247,9 @@ func BenchmarkHook(b *testing.B) {
 				m.Serve()
 			}
 			var times measure.Latencies
+			floor := measure.EmptyProgram(b)
 			for b.Loop() {
+				floor.Sample()
 				cmd := hook(m, payload(m, "PreToolUse", touch, fmt.Sprintf(`"tool_use_id":"t%d"`, len(times))))
 				start := time.Now()
 				if err := cmd.Run(); err != nil {
@@ -256,7 +258,7 @@ func BenchmarkHook(b *testing.B) {
 				times.Since(start)
 			}
 			times.Report(b, "hook")
-			measure.EmptyProgram(b)
+			floor.Report()
 			if daemon == "up" {
 				awaitSessions(m, 1) // so the events did arrive
 			}

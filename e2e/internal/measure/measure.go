@@ -2,6 +2,8 @@
 package measure
 
 import (
+	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -30,44 +32,64 @@ func (l Latencies) percentile(p int) float64 {
 	return sorted[(len(sorted)*p+99)/100-1].Seconds() * 1000
 }
 
-// SyncedWrite reports what one synced write of a page costs in dir.
-func SyncedWrite(b *testing.B, dir string) {
-	file, err := os.CreateTemp(dir, "floor")
-	check(b, err)
-	defer os.Remove(file.Name())
-	defer file.Close()
-	var times Latencies
-	page := make([]byte, 4096)
-	for range 300 {
-		start := time.Now()
-		_, err := file.Write(page)
-		check(b, err)
-		check(b, file.Sync())
-		times.Since(start)
-	}
-	times.Report(b, "fsync")
+// Floor times the least that a step could cost on this machine. Sampled between
+// the rounds of a benchmark, it meets the same idle processor and the same noise.
+type Floor struct {
+	b     *testing.B
+	name  string
+	step  func() error
+	times Latencies
 }
 
-// EmptyProgram reports what a Go program that does nothing costs, from start to exit.
-func EmptyProgram(b *testing.B) {
+// SyncedWrite is the floor of a commit: one page, written to a file in dir and synced.
+func SyncedWrite(b *testing.B, dir string) *Floor {
+	file, err := os.CreateTemp(dir, "floor")
+	check(b, err)
+	b.Cleanup(func() { file.Close() })
+	page := make([]byte, 4096)
+	return &Floor{b: b, name: "fsync", step: func() error {
+		_, err := file.Write(page)
+		return errors.Join(err, file.Sync())
+	}}
+}
+
+// EmptyProgram is the floor of a command: a Go program that does nothing, from start to exit.
+func EmptyProgram(b *testing.B) *Floor {
 	dir := b.TempDir()
 	source, program := filepath.Join(dir, "main.go"), filepath.Join(dir, "empty")
 	check(b, os.WriteFile(source, []byte("package main\n\nfunc main() {}\n"), 0o600))
 	check(b, exec.Command("go", "build", "-o", program, source).Run())
-	var times Latencies
-	for range 200 {
-		start := time.Now()
-		check(b, exec.Command(program).Run())
-		times.Since(start)
-	}
-	times.Report(b, "empty-go")
+	return &Floor{b: b, name: "empty-go", step: func() error { return exec.Command(program).Run() }}
 }
+
+// Sample times the step once.
+func (f *Floor) Sample() {
+	start := time.Now()
+	check(f.b, f.step())
+	f.times.Since(start)
+}
+
+// Report gives the median and the 99th percentile of the samples.
+func (f *Floor) Report() { f.times.Report(f.b, f.name) }
 
 // ResidentMiB returns a process's resident memory.
 func ResidentMiB(t testing.TB, pid int) float64 {
 	memory, err := (&process.Process{Pid: int32(pid)}).MemoryInfo()
 	check(t, err)
 	return float64(memory.RSS) / (1 << 20)
+}
+
+// Memory reports a process's resident memory, and the part that is its own. The
+// rest is pages of files, such as its program, which the kernel can drop. It needs Linux.
+func Memory(b *testing.B, pid int) {
+	var size, resident, ofFiles int
+	pages, err := os.ReadFile(fmt.Sprintf("/proc/%d/statm", pid))
+	check(b, err)
+	_, err = fmt.Sscan(string(pages), &size, &resident, &ofFiles)
+	check(b, err)
+	pageMiB := float64(os.Getpagesize()) / (1 << 20)
+	b.ReportMetric(float64(resident)*pageMiB, "RSS-MiB")
+	b.ReportMetric(float64(resident-ofFiles)*pageMiB, "anonymous-MiB")
 }
 
 func check(t testing.TB, err error) {
