@@ -87,5 +87,6 @@ func awaitReceipt(ctx context.Context, c *client.Client, q question.Question) qu
 }
 
 func inTransit(q question.Question) bool {
-	return q.Note.Code == "on_its_way" || q.Note.Code == "proposed"
+	sent := q.State == question.Answered && !q.SentAt.IsZero()
+	return sent || q.Note.Code == "on_its_way" || q.Note.Code == "proposed"
 }
