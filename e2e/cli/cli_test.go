@@ -46,6 +46,9 @@ func TestAskPrintsOnlyTheAnswer(t *testing.T) {
 		m.Run(append([]string{"answer", id}, tc.answer...)...)
 		expect(t, asker.Wait(), 0, tc.want, "")
 		m.AwaitState(id, question.Delivered)
+		if shown := m.Run("show", id); strings.Count(shown, "On its way") != 1 {
+			t.Errorf("the history should have each step once:\n%s", shown)
+		}
 	}
 }
 

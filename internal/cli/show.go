@@ -146,9 +146,11 @@ func (o output) state(s question.State) string {
 	return o.paint(colour, plain.Line(string(s)))
 }
 
+// history leaves out the events, such as a mark, that changed nothing a person reads.
 func (o output) history(q question.Question) {
 	var rows [][]string
-	for _, e := range q.History {
+	same := func(a, b question.Event) bool { return a.State == b.State && a.Note == b.Note }
+	for _, e := range slices.CompactFunc(slices.Clone(q.History), same) {
 		rows = append(rows, []string{"", o.paint(faint, e.At.Local().Format(time.DateTime)), o.state(e.State), plain.Line(e.By), plain.Line(e.Note.Text)})
 	}
 	o.linef("\nHistory:")

@@ -41,9 +41,13 @@ export function drawReceipt(q, toggle) {
     remark && el("p", "remark", remark));
 }
 
-/** @param {Question} q */
+/**
+ * It leaves out the steps, such as a mark, that changed nothing a person reads.
+ * @param {Question} q
+ */
 export function drawTimeline(q) {
-  const steps = (q.history ?? []).map((step) =>
+  const news = (q.history ?? []).filter((step, i, all) => step.state !== all[i - 1]?.state || step.note?.text !== all[i - 1]?.note?.text);
+  const steps = news.map((step) =>
     el("li", "", el("time", { dateTime: step.at }, clock(step.at, "medium")), el("span", "", joined(named(words.states, step.state), sender(step.by), noteText(step.note)))));
   return el("div", "timeline", el("ol", "", ...steps), el("a", { href: linkTo(q) }, q.id));
 }
