@@ -111,3 +111,6 @@ func (b *Bot) Health() health.Report {
 	}
 	return health.Report{Links: []health.Link{state}}
 }
+
+// CaughtUp implements [Receiver].
+func (b *Bot) CaughtUp() {}

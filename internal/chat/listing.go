@@ -29,7 +29,7 @@ func (v View) Listing(language string, width int) (list string, labels []string)
 	lines := make([]string, len(labels))
 	for i, c := range v.Choices {
 		if numeric && !long { // "2. 4 replicas" would leave a typed 2 in doubt
-			lines[i] = "• " + labels[i]
+			lines[i] = bullet + labels[i]
 		} else {
 			lines[i] = fmt.Sprintf("%d. %s", c.Position+1, labels[i])
 			labels[i] = Shorten(lines[i], width+len("100. "))
@@ -40,6 +40,14 @@ func (v View) Listing(language string, width int) (list string, labels []string)
 	}
 	return strings.Join(lines, "\n"), labels
 }
+
+// Numbers reports whether [View.Listing] prints numbers before the choices.
+func (v View) Numbers(language string, width int) bool {
+	list, _ := v.Listing(language, width)
+	return list != "" && !strings.HasPrefix(list, bullet)
+}
+
+const bullet = "• "
 
 // Shorten cuts s to at most limit characters, with an ellipsis if it was longer.
 func Shorten(s string, limit int) string {

@@ -36,6 +36,19 @@ type Finder interface {
 	Find(ctx context.Context, chat, questionID string, about time.Time) ([]Sent, error)
 }
 
+// Numberer is a Platform that may print numbers before a card's choices, as
+// [View.Listing] does. A number that was printed selects when it is typed.
+type Numberer interface {
+	// PrintsNumbers reports whether the view would show them. It does no I/O.
+	PrintsNumbers(v View) bool
+}
+
+// Redialer is a Platform that keeps connections open between calls.
+type Redialer interface {
+	// DropConnections closes them all. It is called after sleep, when they are dead but look alive.
+	DropConnections()
+}
+
 // Traits are the ways in which platforms differ.
 type Traits struct {
 	Name          string // as in the configuration: "feishu"
@@ -48,6 +61,19 @@ type Traits struct {
 	// RepaintLag, if not zero, says that the response to a click carries the
 	// card, and that no Repaint may follow the click sooner than this.
 	RepaintLag time.Duration
+	// Silent says that it honours Outgoing.Silent. Elsewhere, cards are held back during quiet hours.
+	Silent bool
+
+	// OnlyButtons, if not zero, says that nobody can type here and that a message
+	// holds this many buttons at most. Its views then have no Multi, Field or
+	// Submit, have a Link whenever the page has an address, and take one message each.
+	OnlyButtons int
+	// Anonymous says that a click names nobody: whoever can read a card may
+	// answer it. The platform passes on only the clicks that it can tell came from a card.
+	Anonymous bool
+	// RepaintsOnce says that repaints are dear, so a card gets one only when
+	// its question has ended, or its answer has failed.
+	RepaintsOnce bool
 }
 
 // Call is a kind of call to a platform.
@@ -79,6 +105,10 @@ type Outgoing struct {
 	ReplyTo Ref    // the message that a notice answers, if any; never set for a card
 	Key     string // the same for every attempt; at most 32 letters and digits
 	View    View
+	// ReplyPath is that of the Message which a notice answers, if it had one.
+	ReplyPath string
+	// Silent asks for no sound; only with Traits.Silent.
+	Silent bool
 }
 
 // Sent is a message that was posted.
@@ -91,6 +121,10 @@ type Sent struct {
 type Receiver interface {
 	// Connected says that the connection is up.
 	Connected()
+	// CaughtUp says that all that was written while there was no connection has
+	// been handed over, or cannot be had. Each Listen calls it once, after
+	// Connected: after a start or a wake, deadlines wait for it.
+	CaughtUp()
 	// Rival reports a sign that another program takes this bot's events.
 	Rival(sign string)
 	// Click acts on a click. It waits for no pacing.
@@ -117,6 +151,7 @@ type OpenChat struct {
 type Click struct {
 	ID      string // the same if the platform delivers this click again
 	User    string
+	Name    string // what the person is called, if the event says
 	Card    Ref
 	Action  Action
 	Options []int  // the positions that the card's form holds
@@ -130,19 +165,6 @@ type Outcome struct {
 	Card    *View // the card as it now stands; only with Traits.RepaintLag
 }
 
-// Message is what a person wrote.
-type Message struct {
-	Ref  Ref // its ID is empty for a command that is no message
-	User string
-	// At is by the platform's clock. Within a chat it must rise from each
-	// message to the next, the bot's own included.
-	At      time.Time
-	Text    string // as typed, less the bot's mention; a command reads "/list"
-	Quotes  string // the id of the message that it quotes, or of its thread's root
-	Direct  bool   // the chat is between this person and the bot
-	Mention bool   // it mentions the bot, or is addressed to it in another way
-}
-
 // Class says what to do about a failed call.
 type Class int
 
@@ -151,15 +173,17 @@ const (
 	MaybeSent Class = iota // it may have taken effect; so may any error that is no Failure
 	TryAgain               // it took no effect, and may work later
 	Permanent              // it will not work until somebody mends something, or the message is gone
-	Rejected               // permanent for this content; a card without the agent's words may pass
+	Rejected               // known to be about this content; a card without the agent's words may pass
 )
 
 // Failure is an error from a platform. `beckon status` and the log show it, so
 // it holds no secret and none of a question's text.
 type Failure struct {
 	Class Class
-	After time.Duration // the wait that the platform asks for, if any
-	Fix   string        // how a person mends it, if one has to
+	// After is the wait that the platform asks for, if any. With Permanent it is
+	// when to try again, for a fault whose mending no event would tell of.
+	After time.Duration
+	Fix   string // how a person mends it, if one has to
 	Err   error
 }
 

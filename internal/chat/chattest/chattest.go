@@ -12,6 +12,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/beckon/beckon/internal/chat"
 	"github.com/beckon/beckon/question"
 )
 
@@ -98,6 +99,9 @@ func Largest() (samples []Sample) {
 	}
 	return samples
 }
+
+// Draw returns a question's card, as full as the platform can take it in one message.
+func Draw(q question.Question, p chat.Platform) chat.View { return chat.Draw(q, p) }
 
 // Golden compares a value, as JSON, with testdata/NAME.json.
 func Golden(t *testing.T, name string, value any) {

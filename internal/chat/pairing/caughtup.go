@@ -1,0 +1,3 @@
+package pairing
+
+func (*waiter) CaughtUp() {}
