@@ -1,11 +1,8 @@
 package chat
 
-import (
-	"time"
-	"unicode/utf16"
-)
+import "time"
 
-// Message is what a person wrote.
+// Message is what a person wrote. A paste that their client cut in pieces is one Message.
 type Message struct {
 	Ref  Ref // its ID is empty for a command that is no message
 	User string
@@ -23,8 +20,9 @@ type Message struct {
 	// Omits is a part that Text cannot carry. Such a message answers nothing, and
 	// its sender is told why. Text may then be empty.
 	Omits Content
-	// Cut says whether the sender's client may have put the rest in the next message.
-	Cut Cut
+	// Edited says that it is a change to an earlier message, which is never passed
+	// on. Ref.ID is then unique to the edit.
+	Edited bool
 	// Command says that it came by the platform's own way of giving commands. It
 	// is never an answer, whatever Text holds.
 	Command bool
@@ -44,29 +42,3 @@ const (
 	Strikethrough         // struck-out words, which would read as meant
 	OtherContent          // a place, a contact, a poll, a forwarded card, or a kind not yet known
 )
-
-// Cut is how a message may go on in the next one.
-type Cut int
-
-// The cuts.
-const (
-	Uncut      Cut = iota
-	CutAtSpace     // the client may have cut it at white space, which it then dropped
-	CutAtLimit     // it fills a message, so the cut may be in a word
-)
-
-// CutOf judges a message's text, as it was sent, for a platform whose clients
-// cut a paste at limit UTF-16 units. They look for white space in the second half.
-func CutOf(text string, limit int) Cut {
-	units := 0
-	for _, r := range text {
-		units += utf16.RuneLen(r)
-	}
-	switch {
-	case units >= limit:
-		return CutAtLimit
-	case units >= limit/2:
-		return CutAtSpace
-	}
-	return Uncut
-}
