@@ -1,6 +1,10 @@
 package cli
 
 import (
+	"context"
+	"os"
+	"strings"
+
 	"github.com/spf13/cobra"
 
 	"github.com/beckon/beckon/internal/doctor"
@@ -30,11 +34,11 @@ The output is safe to paste into a bug report.`,
 }
 
 func (o output) findings(findings []doctor.Finding) (problems int) {
-	marks := map[doctor.Level]string{doctor.OK: o.paint(green, "✓"), doctor.Note: o.paint(yellow, "!"), doctor.Problem: o.paint(red, "✗")}
+	marks := map[setup.Level]string{setup.OK: o.paint(green, "✓"), setup.Note: o.paint(yellow, "!"), setup.Problem: o.paint(red, "✗")}
 	for _, found := range findings {
 		o.linef("%s %s: %s", marks[found.Level], plain.Line(found.Subject), plain.Line(found.Text))
 		o.block(faint, "    ", found.Fix)
-		if found.Level == doctor.Problem {
+		if found.Level == setup.Problem {
 			problems++
 		}
 	}
@@ -47,4 +51,17 @@ func (o output) findings(findings []doctor.Finding) (problems int) {
 		o.linef("\n%d problems.", problems)
 	}
 	return problems
+}
+
+// setupNews is the line in which `status` says that set-up has something new to add, or "".
+func setupNews(ctx context.Context) string {
+	session, err := setup.NewSession(setup.Options{Quick: true})
+	if err != nil || os.Getenv("BECKON_URL") != "" { // another daemon's agents are not this machine's
+		return ""
+	}
+	names := session.Outdated(ctx, setupTargets())
+	if len(names) == 0 {
+		return ""
+	}
+	return "Set-up has something new to add for " + strings.Join(names, ", ") + ": run `beckon setup`."
 }

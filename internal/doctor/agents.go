@@ -1,13 +1,11 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"os/exec"
-	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/beckon/beckon/codexui"
 	"github.com/beckon/beckon/internal/health"
@@ -16,39 +14,49 @@ import (
 
 // agent checks an agent's release, and its entry against the one that set-up would write now.
 func agent(ctx context.Context, s *setup.Session, target setup.Target) []Finding {
-	connected, err := s.WouldChange(ctx, target.Remove)
-	if !connected && !target.Installed() {
+	state, err := s.State(ctx, target)
+	if state == setup.Absent && !target.Installed() {
 		return nil
 	}
-	var stale bool
-	if err == nil {
-		stale, err = s.WouldChange(ctx, target.Add)
+	release := s.Release(ctx, target.Program)
+	findings := []Finding{entry(target, release, state, err)}
+	if target.Check != nil {
+		findings = append(findings, target.Check(ctx, s)...)
 	}
+	if _, verified := codexui.ProfileFor(string(release)); target.Name == "codex" && target.Check == nil && release != "" && !verified {
+		findings = append(findings, note("", "an unverified release: its questions are relayed, but Beckon never types in its terminal", "Upgrade Beckon."))
+	}
+	for i, found := range findings {
+		findings[i].Subject = cmp.Or(found.Subject, strings.TrimSpace(target.Name+" "+string(release)))
+	}
+	return findings
+}
+
+func entry(target setup.Target, release setup.Release, state setup.State, err error) Finding {
+	command := "`beckon setup " + target.Name + "`"
+	needed, old := target.TooOld(release)
 	var obstacle string
 	if target.Obstacle != nil {
 		obstacle = target.Obstacle()
 	}
-
-	release := releaseOf(ctx, target.Program, "--version")
-	found := Finding{Subject: strings.TrimSpace(target.Name + " " + release), Fix: "Run `beckon setup " + target.Name + "`."}
 	switch {
+	case old && state != setup.Absent:
+		return problem("", fmt.Sprintf("older than %s, the oldest release that works with Beckon; it may ignore all of the settings that hold Beckon's entry", needed),
+			"Upgrade it, or run `beckon setup "+target.Name+" --remove`.")
+	case old:
+		return note("", fmt.Sprintf("not connected, and older than %s, the oldest release that works with Beckon", needed), "Upgrade it, then run "+command+".")
 	case err != nil:
-		found.Level, found.Text, found.Fix = Problem, err.Error(), "Mend the file, then run `beckon setup "+target.Name+"`."
-	case !connected:
-		found.Level, found.Text = Note, "installed, but not connected by "+target.Route
-	case stale:
-		found.Level, found.Text = Problem, "its entry is not the one that this binary and BECKON_HOME need"
-		found.Fix += " With --dry-run it shows the difference."
+		return problem("", err.Error(), "Mend the file, then run "+command+".")
+	case state == setup.Absent:
+		return note("", "installed, but not connected by "+target.Route, "Run "+command+".")
+	case state == setup.Moved:
+		return problem("", "its entry is not the one that this binary and BECKON_HOME need", "Run "+command+". With --dry-run it shows the difference.")
 	case obstacle != "":
-		found.Level, found.Text, found.Fix = Problem, "set up, but switched off", obstacle+"."
-	default:
-		found.Text, found.Fix = "connected by "+target.Route, ""
+		return problem("", "set up, but switched off", obstacle+".")
+	case state == setup.Outdated:
+		return note("", "connected, but set-up has something new to add", "Run "+command+".")
 	}
-	findings := []Finding{found}
-	if _, verified := codexui.ProfileFor(release); target.Name == "codex" && release != "" && !verified {
-		findings = append(findings, Finding{Note, found.Subject, "an unverified release: its questions are relayed, but Beckon never types in its terminal", "Upgrade Beckon."})
-	}
-	return findings
+	return Finding{Text: "connected by " + target.Route}
 }
 
 const sharedServer = "Answer those in its terminal, or run Codex 0.157 or later without --no-daemon, -c or -p, so that it joins the shared app-server."
@@ -59,7 +67,7 @@ func running(agents []health.Agent) (findings []Finding) {
 	for _, a := range agents {
 		found := Finding{Subject: strings.TrimSpace(a.Kind + " " + a.Version), Text: "route: " + a.Route}
 		if a.NotRelayed != "" {
-			found.Level, found.Text = Note, found.Text+"; not relayed: "+a.NotRelayed
+			found.Level, found.Text = setup.Note, found.Text+"; not relayed: "+a.NotRelayed
 			found.Fix = sharedServer
 		}
 		if i := slices.Index(findings, found); i >= 0 {
@@ -75,21 +83,8 @@ func running(agents []health.Agent) (findings []Finding) {
 }
 
 func tmux(ctx context.Context) []Finding {
-	if release := releaseOf(ctx, "tmux", "-V"); release != "" {
-		return []Finding{{Subject: "tmux " + release, Text: "installed"}}
+	if release := setup.AskRelease(ctx, "tmux", "-V"); release != "" {
+		return []Finding{{Subject: "tmux " + string(release), Text: "installed"}}
 	}
-	return []Finding{{Note, "tmux", "not installed, so a Codex that runs alone gets its answers only when its turn ends", "Install tmux, and run Codex inside it."}}
-}
-
-// versionWait allows for a Node program on a busy machine.
-const versionWait = 20 * time.Second
-
-// releaseOf returns the first version number that a program prints, or "".
-func releaseOf(ctx context.Context, program, flag string) string {
-	ctx, cancel := context.WithTimeout(ctx, versionWait)
-	defer cancel()
-	cmd := exec.CommandContext(ctx, program, flag)
-	cmd.WaitDelay = time.Second
-	out, _ := cmd.Output() // a program that fails has no version to show
-	return string(regexp.MustCompile(`\d+\.\d+[\w.-]*`).Find(out))
+	return []Finding{note("tmux", "not installed, so a Codex that runs alone gets its answers only when its turn ends", "Install tmux, and run Codex inside it.")}
 }

@@ -22,22 +22,15 @@ import (
 	"github.com/beckon/beckon/internal/wire"
 )
 
-// Level says how much a finding matters.
-type Level int
-
-// The levels.
-const (
-	OK      Level = iota
-	Note          // something is not relayed, which may be what the person wants
-	Problem       // something that is set up does not work
-)
-
 // Finding is the result of one check.
-type Finding struct {
-	Level   Level
-	Subject string
-	Text    string
-	Fix     string // empty only if all is well
+type Finding = setup.Finding
+
+func note(subject, text, fix string) Finding {
+	return Finding{Level: setup.Note, Subject: subject, Text: text, Fix: fix}
+}
+
+func problem(subject, text, fix string) Finding {
+	return Finding{Level: setup.Problem, Subject: subject, Text: text, Fix: fix}
 }
 
 // Examine runs every check.
@@ -81,15 +74,15 @@ func daemon(status health.Status, err error) []Finding {
 	found := Finding{Subject: "daemon", Text: "running, " + status.Version}
 	switch {
 	case errors.Is(err, wire.ErrUnreachable):
-		found = Finding{Problem, "daemon", "not running, so no question is relayed and no chat was checked", "Run `beckon serve`, or `beckon setup service` to start it at every login."}
+		found = problem("daemon", "not running, so no question is relayed and no chat was checked", "Run `beckon serve`, or `beckon setup service` to start it at every login.")
 	case err != nil:
-		found = Finding{Problem, "daemon", err.Error(), "Restart it, and look at its log."}
+		found = problem("daemon", err.Error(), "Restart it, and look at its log.")
 	case status.Version != own:
-		found = Finding{Problem, "daemon", fmt.Sprintf("running %s, but this binary is %s", status.Version, own), "Restart `beckon serve`, or run `beckon setup service` if it is a service."}
+		found = problem("daemon", fmt.Sprintf("running %s, but this binary is %s", status.Version, own), "Restart `beckon serve`, or run `beckon setup service` if it is a service.")
 	}
 	findings := []Finding{{Subject: "beckon", Text: fmt.Sprintf("%s on %s/%s", own, runtime.GOOS, runtime.GOARCH)}, found}
 	if os.Getenv("BECKON_URL") != "" {
-		findings = append(findings, Finding{Note, "BECKON_URL", "is set, so other commands use another daemon than this one", "Unset it, or run `beckon doctor` beside that daemon."})
+		findings = append(findings, note("BECKON_URL", "is set, so other commands use another daemon than this one", "Unset it, or run `beckon doctor` beside that daemon."))
 	}
 	return findings
 }
@@ -97,11 +90,11 @@ func daemon(status health.Status, err error) []Finding {
 func configuration(home config.Home) []Finding {
 	cfg, err := config.Load(home)
 	if err != nil {
-		return []Finding{{Problem, "config", err.Error(), "Mend the file; the daemon does not start until then."}}
+		return []Finding{problem("config", err.Error(), "Mend the file; the daemon does not start until then.")}
 	}
 	var findings []Finding
-	for _, problem := range chat.RouteProblems(cfg) {
-		findings = append(findings, Finding{Problem, "config", problem, "Mend or remove that [[route]] in " + home.Config() + ", and restart the daemon."})
+	for _, text := range chat.RouteProblems(cfg) {
+		findings = append(findings, problem("config", text, "Mend or remove that [[route]] in "+home.Config()+", and restart the daemon."))
 	}
 	if findings == nil {
 		findings = []Finding{{Subject: "config", Text: "valid"}}
@@ -115,10 +108,10 @@ func modes(home config.Home) (findings []Finding) {
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
 		case err != nil:
-			findings = append(findings, Finding{Problem, "files", err.Error(), "Make " + string(home) + " yours, or set BECKON_HOME."})
+			findings = append(findings, problem("files", err.Error(), "Make "+string(home)+" yours, or set BECKON_HOME."))
 		case info.Mode()&0o077 != 0:
 			text := fmt.Sprintf("%s is open to other users (mode %04o)", path, info.Mode().Perm())
-			findings = append(findings, Finding{Problem, "files", text, "Run `chmod go-rwx " + path + "`."})
+			findings = append(findings, problem("files", text, "Run `chmod go-rwx "+path+"`."))
 		}
 	}
 	if findings == nil {
@@ -131,7 +124,7 @@ func links(all []health.Link) (findings []Finding) {
 	for _, link := range all {
 		found := Finding{Subject: link.Name, Text: link.Detail, Fix: link.Fix}
 		if !link.OK {
-			found.Level = Problem
+			found.Level = setup.Problem
 			if found.Fix == "" {
 				found.Fix = "Beckon keeps trying. If this lasts, look at the daemon's log."
 			}
@@ -144,9 +137,9 @@ func links(all []health.Link) (findings []Finding) {
 func service(ctx context.Context, s *setup.Session, target setup.Target) []Finding {
 	switch installed, err := s.WouldChange(ctx, target.Remove); {
 	case err != nil:
-		return []Finding{{Problem, target.Name, err.Error(), "Make the file readable, then run `beckon setup service`."}}
+		return []Finding{problem(target.Name, err.Error(), "Make the file readable, then run `beckon setup service`.")}
 	case !installed:
-		return []Finding{{Note, target.Name, "not installed, so Beckon does not start at login", "Run `beckon setup service`."}}
+		return []Finding{note(target.Name, "not installed, so Beckon does not start at login", "Run `beckon setup service`.")}
 	}
 	return []Finding{{Subject: target.Name, Text: "installed"}}
 }

@@ -7,13 +7,14 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/beckon/beckon/internal/health"
+	"github.com/beckon/beckon/internal/setup"
 	"github.com/beckon/beckon/question"
 )
 
 func TestADaemonOfAnotherReleaseIsAProblem(t *testing.T) {
 	t.Setenv("BECKON_URL", "")
 	findings := daemon(health.Status{Version: "0.0.1"}, nil)
-	if last := findings[len(findings)-1]; last.Level != Problem || !strings.Contains(last.Text, "running 0.0.1, but") || last.Fix == "" {
+	if last := findings[len(findings)-1]; last.Level != setup.Problem || !strings.Contains(last.Text, "running 0.0.1, but") || last.Fix == "" {
 		t.Errorf("%+v", findings)
 	}
 }
@@ -24,8 +25,8 @@ func TestRunningAgentsAreCountedAndNotNamed(t *testing.T) {
 	}
 	got := running([]health.Agent{codex("a", "app-server", ""), codex("b", "tmux", "approvals"), codex("c", "app-server", "")})
 	want := []Finding{
-		{OK, "codex 0.155.1", "2 running; route: app-server", ""},
-		{Note, "codex 0.155.1", "1 running; route: tmux; not relayed: approvals", sharedServer},
+		{Subject: "codex 0.155.1", Text: "2 running; route: app-server"},
+		note("codex 0.155.1", "1 running; route: tmux; not relayed: approvals", sharedServer),
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)

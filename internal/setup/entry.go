@@ -90,7 +90,7 @@ func (s *Session) RemoveEntry(ctx context.Context, entry Entry) error {
 }
 
 func (s *Session) leftoverPath(entry Entry) string {
-	return s.Home.File(filepath.Join("setup", sum(entry.Path)+".json"))
+	return s.Home.File(filepath.Join(notesDir, sum(entry.Path)+".json"))
 }
 
 func (s *Session) forgetLeftover(entry Entry) error {

@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,25 +31,25 @@ func (s *Session) Edit(ctx context.Context, path string, change Change) (changed
 
 func (s *Session) edit(ctx context.Context, path string, change Change, keepEmpty bool) (changed bool, err error) {
 	file, text, err := plan(path, change)
-	name := project.ShortDir(path)
-	switch {
-	case err != nil:
+	if err != nil {
 		return false, err
+	}
+	name, e := project.ShortDir(path), edit{path: path, before: file.text, after: text}
+	if s.DryRun {
+		s.edits = append(s.edits, e)
+	}
+	switch {
 	case text == file.text:
 		s.Say("%s needs no change.", name)
 		return false, nil
 	case s.DryRun:
-		s.Say("%s", s.diff(name, file.text, text))
-	case !s.Yes:
-		s.Say("%s", glance(s.diff(name, file.text, text)))
-	}
-	if s.changes++; s.DryRun {
+		s.Say("%s", s.diff(e))
 		return true, nil
-	}
-	if ok, err := s.Confirm(ctx, "Change "+name+"?"); err != nil {
-		return false, err
-	} else if !ok {
-		return false, ErrDeclined
+	case !s.Yes && !s.agreed:
+		s.Say("%s", s.diff(e))
+		if ok, err := s.Confirm(ctx, "Change "+name+"?"); err != nil || !ok {
+			return false, cmp.Or(err, ErrDeclined)
+		}
 	}
 	// Its agent may have written the file while the person thought.
 	if file, text, err = plan(path, change); err != nil {
@@ -81,8 +82,9 @@ func plan(path string, change Change) (file textFile, text string, err error) {
 }
 
 // diff has no lines of context, since those may hold other programs' secrets.
-func (s *Session) diff(name, before, after string) string {
-	diff, _ := udiff.ToUnified(name, name, before, udiff.Lines(before, after), 0) // its own edits always fit
+func (s *Session) diff(e edit) string {
+	name := project.ShortDir(e.path)
+	diff, _ := udiff.ToUnified(name, name, e.before, udiff.Lines(e.before, e.after), 0) // its own edits always fit
 	for _, secret := range s.secrets {
 		diff = strings.ReplaceAll(diff, secret, "(hidden)")
 	}
@@ -90,16 +92,6 @@ func (s *Session) diff(name, before, after string) string {
 	diff = secretPair.ReplaceAllString(diff, `$1"(hidden)"`)
 	diff = regexp.MustCompile(`://[^/\s@"]+@`).ReplaceAllString(diff, "://(hidden)@")
 	return strings.TrimSuffix(diff, "\n")
-}
-
-// glance shortens a diff that nobody would read at a prompt, such as a whole plugin.
-func glance(diff string) string {
-	const longest, head = 120, 12
-	lines := strings.Split(diff, "\n")
-	if len(lines) <= longest {
-		return diff
-	}
-	return fmt.Sprintf("%s\n… and %d more lines, which --dry-run shows", strings.Join(lines[:head], "\n"), len(lines)-head)
 }
 
 const byteOrderMark = "\uFEFF"
@@ -116,6 +108,9 @@ func readText(path string) (textFile, error) {
 	data, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return textFile{}, err
+	}
+	if text := string(data); strings.HasPrefix(text, "\xff\xfe") || strings.HasPrefix(text, "\xfe\xff") || strings.Contains(text, "\x00") {
+		return textFile{}, fmt.Errorf("%s: it is saved as UTF-16, or is not text: save it as UTF-8", path)
 	}
 	f := textFile{path: path, exists: err == nil, link: isLink(path)}
 	f.text, f.bom = strings.CutPrefix(string(data), byteOrderMark)

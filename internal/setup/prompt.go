@@ -117,21 +117,31 @@ func (s *Session) ask(ctx context.Context, label, current string, hidden bool) (
 
 // Confirm asks a question whose usual answer is yes. With --yes it asks nothing.
 func (s *Session) Confirm(ctx context.Context, question string) (bool, error) {
+	return s.confirm(ctx, question, nil)
+}
+
+// confirm takes a third reply, which calls showDiff and asks again, unless that is nil.
+func (s *Session) confirm(ctx context.Context, question string, showDiff func()) (bool, error) {
+	choices := " [Y/n] "
+	if showDiff != nil {
+		choices = " [Y/n, or d for the diff] "
+	}
 	for !s.Yes {
-		reply, err := s.prompt(ctx, question+" [Y/n] ", false)
+		reply, err := s.prompt(ctx, question+choices, false)
 		if errors.Is(err, io.EOF) {
 			return false, fmt.Errorf("%w to %q: add --yes to go ahead", errNoAnswer, question)
 		}
 		if err != nil {
 			return false, err
 		}
-		switch strings.ToLower(width.Fold.String(reply)) {
-		case "", "y", "yes":
+		switch reply = strings.ToLower(width.Fold.String(reply)); {
+		case reply == "", reply == "y", reply == "yes":
 			return true, nil
-		case "n", "no":
+		case reply == "n", reply == "no":
 			return false, nil
-		}
-		if !s.Interactive() { // the line may be a misplaced secret, so it is not quoted
+		case showDiff != nil && (reply == "d" || reply == "diff"):
+			showDiff()
+		case !s.Interactive(): // the line may be a misplaced secret, so it is not quoted
 			return false, fmt.Errorf("the answer to %q must be y or n", question)
 		}
 	}

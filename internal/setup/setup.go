@@ -10,42 +10,14 @@ import (
 	"io"
 	"maps"
 	"os"
-	"os/exec"
 	"slices"
-
-	"github.com/spf13/pflag"
 
 	"github.com/beckon/beckon/internal/config"
 	"github.com/beckon/beckon/internal/plain"
 )
 
-// Target is one NAME of `beckon setup NAME`.
-type Target struct {
-	Name  string
-	Short string // one line of help
-	Kind  Kind
-	// Program is the command that shows an agent to be installed.
-	Program string
-	// Route names what connects an agent, such as "hooks".
-	Route string
-	// Flags declares the target's own flags. It may be nil.
-	Flags func(*pflag.FlagSet)
-	// Add and Remove change nothing when run again, or in a dry run.
-	Add, Remove func(context.Context, *Session) error
-	// Obstacle says what in an agent's own settings defeats the set-up, or returns "". It may be nil.
-	Obstacle func() string
-}
-
-// Kind says what the walk-through does with a target.
-type Kind int
-
-// The kinds of target.
-const (
-	Other   Kind = iota // set up only by name
-	Agent               // connected if it is installed
-	Chat                // offered to a person at a terminal
-	Service             // offered too, and taken out by a bare --remove
-)
+// notesDir is the folder of Beckon's home that holds what set-up remembers.
+const notesDir = "setup"
 
 // ErrDeclined is returned when the person says no to a change.
 var ErrDeclined = errors.New("nothing was changed")
@@ -55,6 +27,7 @@ type Options struct {
 	DryRun bool // show changes, and make none
 	Yes    bool // make changes without asking
 	Test   bool // end with a test question
+	Quick  bool // take each agent's release from the last time it was asked, which can take seconds
 
 	In    io.Reader
 	Out   io.Writer
@@ -73,10 +46,12 @@ type Session struct {
 	// Env is what they must add to its environment: BECKON_HOME, unless that is the default.
 	Env map[string]string
 
-	input   *input
-	secrets []string
-	changes int  // edits that were made, or would have been
-	warned  bool // of a Binary that will not last
+	input    *input
+	releases *releases
+	secrets  []string
+	edits    []edit // what a dry run would have done
+	agreed   bool   // the person has said yes to all of the present target's edits
+	warned   bool   // of a Binary that will not last
 }
 
 // NewSession finds Beckon's home and this binary.
@@ -86,6 +61,7 @@ func NewSession(opts Options) (*Session, error) {
 	if s.Home, err = config.FindHome(); err != nil {
 		return nil, err
 	}
+	s.releases = &releases{dir: s.Home.File(notesDir), remember: !opts.DryRun, recall: opts.Quick}
 	if usual, _ := config.DefaultHome(); s.Home != usual {
 		s.Env["BECKON_HOME"] = string(s.Home)
 	}
@@ -101,20 +77,6 @@ func (s *Session) Environ() (list []string) {
 		list = append(list, name+"="+s.Env[name])
 	}
 	return list
-}
-
-// Installed reports whether the target is an agent that this machine has.
-func (t Target) Installed() bool {
-	_, err := exec.LookPath(t.Program)
-	return err == nil
-}
-
-// WouldChange reports whether a target's Add or Remove would change a file. It prints nothing.
-func (s *Session) WouldChange(ctx context.Context, step func(context.Context, *Session) error) (bool, error) {
-	trial := *s
-	trial.Options, trial.changes = Options{DryRun: true, Yes: true, Out: io.Discard}, 0
-	err := step(ctx, &trial)
-	return trial.changes > 0, err
 }
 
 // Say prints a line. Control characters in it are spelled out.

@@ -10,23 +10,6 @@ import (
 	"github.com/beckon/beckon/internal/project"
 )
 
-// Add sets a target up, and warns of what will keep it from working.
-func (s *Session) Add(ctx context.Context, target Target) error {
-	if err := target.Add(ctx, s); err != nil {
-		return err
-	}
-	if target.Obstacle != nil {
-		if obstacle := target.Obstacle(); obstacle != "" {
-			s.Say("Warning: %s.", obstacle)
-		}
-	}
-	if why := fleeting(s.Binary); why != "" && !s.warned && (target.Kind == Agent || target.Kind == Service) {
-		s.warned = true
-		s.Say("Warning: %s %s. Install Beckon, and run `beckon setup` again from there.", project.ShortDir(s.Binary), why)
-	}
-	return nil
-}
-
 // Walk returns the target of a `beckon setup` that names none.
 func Walk(targets []Target) Target {
 	w := walk(targets)
@@ -110,7 +93,7 @@ func (w walk) remove(ctx context.Context, s *Session) error {
 	if len(present) == 0 {
 		s.Say("No agent and no service is set up.")
 	}
-	err := each(ctx, s, present, func(t Target) error { return t.Remove(ctx, s) })
+	err := each(ctx, s, present, func(t Target) error { return s.Remove(ctx, t) })
 	s.Say("\nBeckon's own settings and history stay in %s.", project.ShortDir(string(s.Home)))
 	return err
 }
