@@ -1,0 +1,46 @@
+package source
+
+import "github.com/beckon/beckon/question"
+
+// The notes that any agent's questions can need.
+var (
+	Sent = question.Note{
+		Code: "sent", Text: "Sent; waiting for the agent to show that it has the answer",
+		Chinese: "已发送，等待智能体确认收到",
+	}
+	KeyboardFirst = question.Note{
+		Code: "keyboard_first", Text: "It was settled in the agent's own interface first, so the answer given here did not count",
+		Chinese: "已先在智能体自己的界面中处理，此处的回答未生效",
+	}
+	Cancelled = question.Note{
+		Code: "cancelled", Text: "The agent cancelled the question",
+		Chinese: "智能体已取消此问题",
+	}
+)
+
+// AgentGone says that the named agent's session is over.
+func AgentGone(name string) question.Note {
+	return question.Note{Code: "agent_gone", Text: "The " + name + " session has ended", Chinese: name + " 会话已结束"}
+}
+
+// Overtaken says that the named agent began a turn without the answer.
+func Overtaken(name string) question.Note {
+	return question.Note{Code: "overtaken", Text: name + " has begun another turn", Chinese: name + " 已开始新的一轮"}
+}
+
+// Name returns what people call a kind of agent.
+func Name(kind string) string {
+	switch kind {
+	case "claude":
+		return "Claude Code"
+	case "codex":
+		return "Codex"
+	case "copilot":
+		return "Copilot CLI"
+	case "dsh":
+		return "DeepSeek Harness"
+	case "gemini":
+		return "Gemini CLI"
+	}
+	return kind
+}

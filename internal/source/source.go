@@ -1,0 +1,2 @@
+// Package source holds what all agents share.
+package source
