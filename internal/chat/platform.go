@@ -170,10 +170,11 @@ type Class int
 
 // The classes of failure.
 const (
-	MaybeSent Class = iota // it may have taken effect; so may any error that is no Failure
-	TryAgain               // it took no effect, and may work later
-	Permanent              // it will not work until somebody mends something, or the message is gone
-	Rejected               // known to be about this content; a card without the agent's words may pass
+	MaybeSent  Class = iota // it may have taken effect; so may any error that is no Failure
+	TryAgain                // it took no effect, and may work later
+	Permanent               // it will not work until somebody mends something, or the message is gone
+	Rejected                // known to be about this content; a card without the agent's words may pass
+	ServerDown              // the answer was a 500, 502 or 504: it may have taken effect, but most likely did not
 )
 
 // Failure is an error from a platform. `beckon status` and the log show it, so
