@@ -1,6 +1,10 @@
 // Package plain makes untrusted text safe to look at. Characters that would
-// steer a terminal, reorder a line or hide in it are spelled out, so that a
-// person sees the command that will really run.
+// steer a terminal, reorder a line or hide in it are spelled out.
+//
+// [Text] and [Line] are for prose. [Exact], [ExactLine] and [Diff] are for what
+// a person allows, where a character that nobody sees can change what runs.
+// [For] says which of them each field of a question needs. The web page follows
+// the same rules, and both are tested against testdata/cases.json.
 package plain
 
 import (

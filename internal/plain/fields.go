@@ -1,0 +1,55 @@
+package plain
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/beckon/beckon/question"
+)
+
+// Fields holds, for each text of one question, the function that makes it safe
+// to show. A view may mask or shorten the text first.
+type Fields struct {
+	Header, Question, Detail, Context func(string) string
+	Label, Description                func(string) string // of an option
+	Dir                               func(string) string // the agent's
+}
+
+// For says how the question's texts are to be shown.
+func For(q question.Question) Fields {
+	f := Fields{Header: Line, Question: Text, Detail: Text, Context: Text, Label: Line, Description: Text, Dir: ExactLine}
+	if q.Kind.Grants() {
+		f.Label, f.Description = ExactLine, Exact // a wider permission's rule
+	}
+	if q.Kind == question.KindApproval {
+		f.Question, f.Detail = Exact, Exact // the question may name a file
+	}
+	if IsDiff(q) {
+		f.Detail = Diff
+	}
+	return f
+}
+
+// IsCommand reports whether q is an approval whose header names a shell.
+func IsCommand(q question.Question) bool {
+	header := strings.ToLower(q.Header)
+	return q.Kind == question.KindApproval && slices.ContainsFunc([]string{"bash", "shell", "command"},
+		func(name string) bool { return strings.Contains(header, name) })
+}
+
+// IsDiff reports whether q is an approval whose detail is a unified diff and nothing else.
+func IsDiff(q question.Question) bool {
+	if q.Kind != question.KindApproval || IsCommand(q) {
+		return false
+	}
+	starts := []string{" ", "+", "-", "@@", "\\", "\n", "# ", "===", "Index: ", "diff --git ", "index ", "new file mode ", "deleted file mode "}
+	named, previous := false, ""
+	for line := range strings.Lines(q.Detail) {
+		if !slices.ContainsFunc(starts, func(start string) bool { return strings.HasPrefix(line, start) }) {
+			return false
+		}
+		named = named || strings.HasPrefix(previous, "--- ") && strings.HasPrefix(line, "+++ ")
+		previous = line
+	}
+	return named
+}
