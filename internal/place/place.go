@@ -1,0 +1,81 @@
+// Package place finds the terminal that an agent runs in, names it for people,
+// and brings it to the front. It never sends a key.
+package place
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/beckon/beckon/internal/proc"
+	"github.com/beckon/beckon/internal/tmux"
+)
+
+// patience bounds the wait for tmux, since a question may be waiting for its place.
+const patience = time.Second
+
+// ErrNoTerminal reports a process that runs in no terminal.
+var ErrNoTerminal = errors.New("it runs in no terminal")
+
+// Terminal is where a process runs.
+type Terminal struct {
+	Name   string // "work:2.0" in tmux, and otherwise the device's, such as "pts/3"
+	Device string // such as /dev/pts/3
+
+	pid  int
+	pane *tmux.Pane // nil outside tmux
+}
+
+// Of names the terminal of a process, or returns "" if it has none. It looks in
+// these tmux servers or, given none, in the user's. It runs tmux about twice, so
+// call it once for an agent and keep the result.
+func Of(ctx context.Context, sockets []string, pid int) string {
+	t, _ := Find(ctx, sockets, pid) // an agent with no place is still worth showing
+	return t.Name
+}
+
+// Find returns the terminal of a process.
+func Find(ctx context.Context, sockets []string, pid int) (Terminal, error) {
+	info, err := proc.Find(pid)
+	if err != nil {
+		return Terminal{}, err
+	}
+	device := devicePath(info.Terminal)
+	if device == "" {
+		return Terminal{}, ErrNoTerminal
+	}
+	t := Terminal{Name: strings.TrimPrefix(device, "/dev/"), Device: device, pid: pid}
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	if pane, err := tmux.Find(ctx, sockets, pid); err == nil {
+		t.pane = &pane
+		if name, err := pane.Name(ctx); err == nil {
+			t.Name = name
+		}
+	}
+	return t, nil
+}
+
+// InTmux reports whether the terminal is a pane of tmux.
+func (t Terminal) InTmux() bool { return t.pane != nil }
+
+// devicePath finds a terminal by its device number, as ttyname(3) does.
+func devicePath(number uint64) string {
+	if number == 0 {
+		return ""
+	}
+	for _, pattern := range []string{"/dev/pts/[0-9]*", "/dev/ttys[0-9]*", "/dev/tty[0-9]*"} {
+		paths, _ := filepath.Glob(pattern) // it fails only for a bad pattern
+		for _, path := range paths {
+			var st unix.Stat_t
+			if unix.Stat(path, &st) == nil && uint64(st.Rdev) == number { //nolint:unconvert // narrower on macOS
+				return path
+			}
+		}
+	}
+	return ""
+}
