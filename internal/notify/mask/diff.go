@@ -1,0 +1,100 @@
+package mask
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// envValues returns the values in a diff's `.env` files, but for booleans and
+// small numbers. If whole, those on lines that it does not add are of the kind unadded.
+func envValues(text string, whole bool) (values []run) {
+	if !strings.Contains(text, ".env") {
+		return nil
+	}
+	env, at := false, 0
+	for line := range strings.Lines(text) {
+		start := at
+		at += len(line)
+		if strings.HasPrefix(line, "--- ") && strings.HasPrefix(text[at:], "+++ ") {
+			next, _, _ := strings.Cut(text[at:], "\n")
+			env = isEnvFile(line) || isEnvFile(next)
+		}
+		if !env || !oneOf(line[0], " +-") {
+			continue
+		}
+		i := skipAny(line, 1, "# \t\uFEFF")
+		if strings.HasPrefix(line[i:], "export ") {
+			i += len("export ")
+		}
+		nameEnd := skip(line, i, dotted)
+		sign := skipAny(line, nameEnd, " \t")
+		if nameEnd == i || charAt(line, sign) != '=' {
+			continue
+		}
+		from := skipAny(line, sign+1, " \t\"'")
+		value := run{start: start + from, end: start + wholeValueEnd(line, from), kind: unadded}
+		if harmlessValue(text[value.start:value.end]) {
+			continue
+		}
+		if !whole || line[0] == '+' {
+			value.end, value.kind = start+valueEnd(line, from), unsafe
+		}
+		values = append(values, value)
+	}
+	return values
+}
+
+// isEnvFile reads a diff's line that names a file. A file of examples holds no secrets.
+func isEnvFile(header string) bool {
+	name, _, _ := strings.Cut(header[len("--- "):], "\t")
+	name = path.Base(strings.Trim(name, "\"\r\n"))
+	if slices.Contains([]string{".example", ".sample", ".template"}, path.Ext(name)) {
+		return false
+	}
+	return strings.HasSuffix(name, ".env") || strings.HasPrefix(name, ".env.") || name == ".envrc"
+}
+
+func harmlessValue(value string) bool {
+	const longestPort = 5
+	value, _, _ = strings.Cut(value, " #")
+	value = strings.TrimSpace(value)
+	return len(value) <= longestPort &&
+		(strings.Trim(value, digits+".") == "" || slices.Contains([]string{"true", "false", "yes", "no", "on", "off"}, strings.ToLower(value)))
+}
+
+// wholeValueEnd returns the closing quote of the value that starts at i in a line, or else the line's end.
+func wholeValueEnd(line string, i int) int {
+	end := max(i, len(strings.TrimRight(line, " \t\r\n")))
+	quote := charAt(line, i-1)
+	for j := i; j < end && oneOf(quote, `"'`); j++ {
+		if line[j] == '\\' {
+			j++
+		} else if line[j] == quote {
+			return j
+		}
+	}
+	return end
+}
+
+// widenUnadded marks the runs on the lines that a diff does not add, and there takes each named value to its end.
+func widenUnadded(text string, found []run) []run {
+	at, next := 0, 0
+	for line := range strings.Lines(text) {
+		start, covered := at, 0
+		at += len(line)
+		namesFile := strings.HasPrefix(line, "--- ") && strings.HasPrefix(text[at:], "+++ ")
+		for ; next < len(found) && found[next].start < at; next++ {
+			r := &found[next]
+			if !oneOf(line[0], " -") || namesFile {
+				continue
+			}
+			if r.kind = unadded; r.named && r.start >= covered {
+				r.start -= r.prefix
+				r.end, r.prefix = max(r.end, start+wholeValueEnd(line, r.start-start)), 0
+				covered = r.end
+			}
+		}
+	}
+	return found
+}

@@ -1,0 +1,137 @@
+package mask
+
+import "strings"
+
+// secretEndings end the names whose values are secrets, in any case and with or without a dash between their words.
+var secretEndings = [...]string{
+	"password", "passwd", "passphrase", "secret", "token", "authorization",
+	"api key", "access key", "private key", "secret key",
+}
+
+func secretName(name string) bool {
+	if len(name) < len("token") || !oneOf(name[len(name)-1]|0x20, "detny") {
+		return false
+	}
+	for _, ending := range &secretEndings {
+		if hasEnding(name, ending) {
+			return true
+		}
+	}
+	return false
+}
+
+func hasEnding(name, ending string) bool {
+	i := len(name) - 1
+	for j := len(ending) - 1; j >= 0; j-- {
+		switch {
+		case i < 0:
+			return false
+		case ending[j] == ' ' && classOf[name[i]] == dash, name[i]|0x20 == ending[j]:
+			i--
+		case ending[j] != ' ':
+			return false
+		}
+	}
+	return true
+}
+
+// minValue leaves words such as "true", "null" and "none".
+const minValue = 6
+
+// named hides the value of the secret-sounding name text[start:end], and returns where to go on.
+func (s *scanner) named(start, end int) int {
+	text, name := s.text, s.text[start:end]
+	sign := skipAny(text, skipAny(text, end, `\"'`), " \t")
+	i := sign
+	switch flag := charAt(text, start-1) == '-'; {
+	case charAt(text, sign) == '=' || charAt(text, sign) == ':':
+		i = skipAny(text, sign+1, " \t")
+	case !flag || sign == end || charAt(text, sign) == '-':
+		return end
+	}
+	tight := charAt(text, sign) != ':' && (i == end+1 || i == sign) // NAME=value or --name value
+	open := i
+	i = skipAny(text, i, `\"'`)
+	quoted := i > open
+	if charAt(text, sign) == ':' && (hasEnding(name, "authorization") || strings.Contains(name, "-")) && !quoted || hasEnding(name, "authorization") {
+		if r, ok := credential(text, i); ok {
+			return s.add(r)
+		}
+	}
+	if hasEnding(name, "authorization") {
+		return end
+	}
+	if r, ok := tokenAt(text, i); ok {
+		return s.add(r)
+	}
+
+	stop := valueEnd(text, i)
+	value := text[i:stop]
+	if len(value) < minValue || oneOf(value[0], "/.~%=") || strings.Contains(value, "://") || strings.Trim(value, digits) == "" ||
+		!quoted && isCode(name, value, charAt(text, stop), tight) {
+		s.namesFrom = stop
+		return end
+	}
+	first := len(s.found)
+	if skip(text, i, base64) == stop {
+		s.add(run{start: i, end: stop})
+	} else {
+		s.found = appendRuns(s.found, text, i, stop)
+	}
+	if len(s.found) > first {
+		s.found[first].named, s.found[first].prefix = true, s.found[first].start-i
+	}
+	return stop
+}
+
+// valueEnd goes on over the punctuation that passwords have, but not over any that could start a command.
+func valueEnd(text string, i int) int {
+	start := i
+	for i < len(text) && (classOf[text[i]] != 0 || oneOf(text[i], "@^!#:*?~")) {
+		i++
+	}
+	return start + len(strings.TrimRight(text[start:i], ".:?"))
+}
+
+// isCode tells an unquoted value that is a call, a variable, a type or the next word of a sentence.
+func isCode(name, value string, next byte, tight bool) bool {
+	switch {
+	case oneOf(next, "([<"):
+		return true
+	case strings.ContainsAny(value, digits+"@!#"):
+		return false
+	case name == strings.ToUpper(name) && tight: // a variable of the environment
+		return false
+	case oneOf(next, ",)") || strings.Contains(value, "."):
+		return true
+	}
+	isName := secretName(value) && (value == name || value != strings.ToLower(value) || strings.Contains(value, "_"))
+	return !tight && (len(value) < 8 || !oneOf(next, "\r\n") || isName)
+}
+
+// credential returns the value of a header at i, after its scheme if it has one.
+func credential(text string, i int) (run, bool) {
+	const minCredential = 8
+	end := skip(text, i, alnum)
+	scheme := false
+	for _, name := range [...]string{"Bearer", "Basic", "Token", "Bot"} {
+		if strings.EqualFold(text[i:end], name) && charAt(text, end) == ' ' {
+			i, scheme = skipAny(text, end, " "), true
+			break
+		}
+	}
+	if r, ok := tokenAt(text, i); ok {
+		if r.kind != token {
+			r.kind = headerValue
+		}
+		return r, true
+	}
+	c := base64
+	if charAt(text, skip(text, i, word)) == '.' {
+		c = dotted
+	}
+	value := strings.TrimRight(text[i:skip(text, i, c)], ".")
+	// With no scheme, only the closing quote tells a header from a line of YAML, which is a named value.
+	isHeader := scheme || oneOf(charAt(text, i+len(value)), `\"'`)
+	return run{start: i, end: i + len(value), kind: headerValue}, isHeader && len(value) >= minCredential
+}
