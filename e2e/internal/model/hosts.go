@@ -33,6 +33,10 @@ type Hosts struct {
 type HostStep struct {
 	Text  string
 	Calls []HostCall
+	// Status fails the request with this HTTP status and with Text as the error, until another prompt follows.
+	Status int
+	// Hold keeps the message back until it is closed.
+	Hold <-chan struct{}
 }
 
 // HostCall is a tool call. Tool may leave out the prefix that an agent gives an MCP tool.
@@ -49,6 +53,9 @@ type HostRequest struct {
 	Tools   map[string]json.RawMessage // each tool's declaration, by name
 	Results []HostResult
 	Texts   []string
+	At      time.Time // when it arrived
+
+	position string // where in which conversation it stands
 }
 
 // HostResult is a tool's result, as the model receives it.
@@ -94,6 +101,22 @@ func (h *Hosts) Results() []HostResult {
 	return results
 }
 
+// Heard returns how many tool results and user messages have held the text. One that is sent again counts once.
+func (h *Hosts) Heard(text string) (count int) {
+	for _, result := range h.Results() {
+		if strings.Contains(result.Text, text) {
+			count++
+		}
+	}
+	counted := map[string]int{}
+	for _, request := range h.Requests() {
+		n := strings.Count(strings.Join(request.Texts, "\n"), text)
+		count += max(0, n-counted[request.position])
+		counted[request.position] = max(n, counted[request.position])
+	}
+	return count
+}
+
 // AwaitResults waits until the model has received at least n tool results, and returns them all.
 func (h *Hosts) AwaitResults(n int) []HostResult {
 	h.t.Helper()
@@ -131,7 +154,19 @@ func (h *Hosts) serve(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	message := h.respond(body)
+	if message.hold != nil {
+		select {
+		case <-message.hold:
+		case <-r.Context().Done():
+			return
+		}
+	}
 	switch {
+	case message.status != 0:
+		w.Header().Set("Content-Type", "application/json")
+		w.Header().Set("X-Should-Retry", "false")
+		w.WriteHeader(message.status)
+		_ = json.NewEncoder(w).Encode(message.failure())
 	case strings.Contains(path, "streamGenerateContent"):
 		streamHostEvents(w, message.gemini())
 	case strings.Contains(path, "generateContent"):
@@ -154,15 +189,16 @@ func (h *Hosts) respond(body hostBody) hostReply {
 	if len(request.Tools) == 0 {
 		return hostReply{text: "Scripted session"}
 	}
+	request.At = time.Now()
 	h.requests = append(h.requests, request)
 	close(h.arrived)
 	h.arrived = make(chan struct{})
 
 	steps := h.scenes[scene]
-	if played >= len(steps) {
+	if played >= len(steps) || steps[played].Status != 0 && request.promptedAfter(scene) {
 		return hostReply{text: "MODEL SAW: " + request.newest()}
 	}
-	reply := hostReply{text: steps[played].Text}
+	reply := hostReply{text: steps[played].Text, status: steps[played].Status, hold: steps[played].Hold}
 	for _, call := range steps[played].Calls {
 		input, isJSON := call.Input.(string)
 		if !isJSON {
@@ -175,6 +211,16 @@ func (h *Hosts) respond(body hostBody) hostReply {
 		reply.calls = append(reply.calls, hostToolUse{"toolu_" + rand.Text(), request.toolName(call.Tool), input})
 	}
 	return reply
+}
+
+// promptedAfter reports whether a prompt follows the scene's own, which an agent sends again after a failure.
+func (r HostRequest) promptedAfter(scene string) bool {
+	for _, text := range slices.Backward(r.Texts) {
+		if text = strings.TrimSpace(text); !strings.HasPrefix(text, "<") || strings.Contains(text, "play "+scene) { // else an agent's own reminder
+			return !strings.Contains(text, "play "+scene)
+		}
+	}
+	return false
 }
 
 func (r HostRequest) newest() string {

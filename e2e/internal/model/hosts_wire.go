@@ -15,6 +15,7 @@ type hostBody struct {
 	Messages []hostMessage     `json:"messages"`
 	Contents []hostMessage     `json:"contents"`
 	Tools    []json.RawMessage `json:"tools"`
+	Metadata json.RawMessage   `json:"metadata"` // names Claude Code's session
 }
 
 type hostMessage struct {
@@ -58,10 +59,12 @@ var hostCue = regexp.MustCompile(`(?s).*\bplay (\w+)`)
 
 // read returns the request, the scene that was last called for, and how many messages the model has sent since.
 func (b hostBody) read() (request HostRequest, scene string, played int) {
+	position := string(b.Metadata)
 	for _, m := range append(b.Messages, b.Contents...) {
 		switch m.Role {
 		case "assistant", "model":
 			request = HostRequest{}
+			position += "\n" + append(m.Content, m.Parts...).text()
 			played++
 			continue
 		case "tool":
@@ -82,7 +85,7 @@ func (b hostBody) read() (request HostRequest, scene string, played int) {
 			}
 		}
 	}
-	request.Tools = map[string]json.RawMessage{}
+	request.Tools, request.position = map[string]json.RawMessage{}, position
 	request.declare(b.Tools...)
 	return request, scene, played
 }
@@ -106,13 +109,22 @@ func (r HostRequest) declare(tools ...json.RawMessage) {
 
 // hostReply is one message of the model, in no dialect yet.
 type hostReply struct {
-	text  string
-	calls []hostToolUse
+	text   string
+	calls  []hostToolUse
+	status int
+	hold   <-chan struct{}
 }
 
 type hostToolUse struct{ id, name, input string }
 
 type hostEvent map[string]any
+
+// failure has the fields that each dialect's errors have.
+func (r hostReply) failure() hostEvent {
+	return hostEvent{"type": "error", "error": hostEvent{
+		"type": "invalid_request_error", "code": r.status, "status": "INVALID_ARGUMENT", "message": cmp.Or(r.text, "Scripted failure"),
+	}}
+}
 
 func (r hostReply) anthropic() []hostEvent {
 	usage := hostEvent{"input_tokens": 10, "output_tokens": 5}
