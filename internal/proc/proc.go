@@ -6,7 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
+	"syscall"
 	"time"
 )
 
@@ -28,7 +28,7 @@ type Info struct {
 	Parent  int
 	Started time.Time // by the present setting of the clock, to about 10 ms
 
-	Terminal   uint64 // the device number of its controlling terminal
+	Terminal   uint64 // the device number of its controlling terminal, or 0
 	Foreground bool   // it is not stopped, and what is typed there goes to its group
 }
 
@@ -57,31 +57,12 @@ func (id ID) Wait(ctx context.Context) error {
 	if id.Gone() {
 		return nil
 	}
-	exit, err := watchExit(id.PID)
-	if errors.Is(err, ErrGone) {
+	switch err := awaitExit(ctx, id); {
+	case err == nil, errors.Is(err, syscall.ESRCH):
 		return nil
-	}
-	if err != nil {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	default:
 		return fmt.Errorf("watch process %d: %w", id.PID, err)
 	}
-	defer exit.Close()
-	defer context.AfterFunc(ctx, func() { _ = exit.Close() })()
-
-	// If the pid changed hands before the watch began, the watch is on a
-	// stranger, and the first look at id ends the wait.
-	err = untilReadable(exit, func(fd int) bool { return id.Gone() || exited(fd) })
-	if err != nil && ctx.Err() != nil {
-		return ctx.Err()
-	}
-	return err
-}
-
-// untilReadable calls done now and each time f turns readable, until it
-// returns true. The runtime's poller does the waiting, so no thread is held.
-func untilReadable(f *os.File, done func(fd int) bool) error {
-	raw, err := f.SyscallConn()
-	if err != nil {
-		return err
-	}
-	return raw.Read(func(fd uintptr) bool { return done(int(fd)) })
 }

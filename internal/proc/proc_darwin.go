@@ -1,8 +1,8 @@
 package proc
 
 import (
+	"context"
 	"errors"
-	"os"
 	"strconv"
 	"time"
 
@@ -15,12 +15,15 @@ const (
 	zombie  = 5
 )
 
+// exiting is P_WEXIT. The kernel tells of an exit before the process is a zombie, and whoever then looks must find it gone.
+const exiting = 0x2000
+
 func find(pid int) (Info, error) {
 	procs, err := unix.SysctlKinfoProcSlice("kern.proc.pid", pid)
 	if err != nil {
 		return Info{}, err
 	}
-	if len(procs) == 0 || procs[0].Proc.P_stat == zombie {
+	if len(procs) == 0 || procs[0].Proc.P_stat == zombie || procs[0].Proc.P_flag&exiting != 0 {
 		return Info{}, ErrGone
 	}
 	started := time.Unix(procs[0].Proc.P_starttime.Unix())
@@ -28,33 +31,48 @@ func find(pid int) (Info, error) {
 		ID:         ID{PID: pid, Birth: strconv.FormatInt(started.UnixMicro(), 10)},
 		Parent:     int(procs[0].Eproc.Ppid),
 		Started:    started,
-		Terminal:   uint64(procs[0].Eproc.Tdev),
+		Terminal:   uint64(max(procs[0].Eproc.Tdev, 0)), // none is -1 here
 		Foreground: procs[0].Eproc.Pgid == procs[0].Eproc.Tpgid && procs[0].Proc.P_stat != stopped,
 	}, nil
 }
 
-// watchExit returns a file that turns readable when the process exits.
-func watchExit(pid int) (*os.File, error) {
-	fd, err := unix.Kqueue()
+// awaitExit waits in kevent, which holds a thread. The runtime's poller cannot
+// take a kqueue here: its netpollopen adds a write filter to every descriptor,
+// and XNU's kqueue_kqfilter refuses any but the read filter.
+func awaitExit(ctx context.Context, id ID) error {
+	queue, err := unix.Kqueue() // no child inherits one
 	if err != nil {
-		return nil, err
+		return err
 	}
-	unix.CloseOnExec(fd)
-	// A kqueue takes the flag, which is what admits it to the runtime's
-	// poller, and then reports that it has no use for it.
-	_ = unix.SetNonblock(fd, true)
-	exit := unix.Kevent_t{Ident: uint64(pid), Filter: unix.EVFILT_PROC, Flags: unix.EV_ADD, Fflags: unix.NOTE_EXIT}
-	if _, err := unix.Kevent(fd, []unix.Kevent_t{exit}, nil, nil); err != nil {
-		if errors.Is(err, unix.ESRCH) {
-			err = ErrGone
-		}
-		return nil, errors.Join(err, unix.Close(fd))
+	defer unix.Close(queue)
+	// A process that has begun to exit is refused with ESRCH.
+	_, err = unix.Kevent(queue, []unix.Kevent_t{
+		{Filter: unix.EVFILT_USER, Flags: unix.EV_ADD},
+		{Ident: uint64(id.PID), Filter: unix.EVFILT_PROC, Flags: unix.EV_ADD, Fflags: unix.NOTE_EXIT},
+	}, nil, nil)
+	if err != nil || id.Gone() { // if the pid changed hands before the watch began, the watch is on a stranger
+		return err
 	}
-	return os.NewFile(uintptr(fd), "kqueue"), nil
-}
 
-// exited reports whether the watch fd has seen its process exit.
-func exited(fd int) bool {
-	n, _ := unix.Kevent(fd, nil, make([]unix.Kevent_t, 1), &unix.Timespec{})
-	return n > 0
+	interrupted := make(chan struct{})
+	stop := context.AfterFunc(ctx, func() {
+		_, _ = unix.Kevent(queue, []unix.Kevent_t{{Filter: unix.EVFILT_USER, Fflags: unix.NOTE_TRIGGER}}, nil, nil)
+		close(interrupted)
+	})
+	defer func() {
+		if !stop() {
+			<-interrupted // the queue's number must not be reused while that call may still name it
+		}
+	}()
+	for events := make([]unix.Kevent_t, 1); ; {
+		switch n, err := unix.Kevent(queue, nil, events, nil); {
+		case errors.Is(err, unix.EINTR):
+		case err != nil:
+			return err
+		case n == 1 && events[0].Filter == unix.EVFILT_PROC:
+			return nil
+		case n == 1:
+			return ctx.Err()
+		}
+	}
 }

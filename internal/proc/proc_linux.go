@@ -2,6 +2,7 @@ package proc
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -59,23 +60,26 @@ func find(pid int) (Info, error) {
 	}, nil
 }
 
-// watchExit returns a file that turns readable when the process exits.
-func watchExit(pid int) (*os.File, error) {
-	fd, err := unix.PidfdOpen(pid, 0)
-	if errors.Is(err, unix.ESRCH) {
-		return nil, ErrGone
-	}
+// awaitExit waits in the runtime's poller, so no thread is held.
+func awaitExit(ctx context.Context, id ID) error {
+	fd, err := unix.PidfdOpen(id.PID, 0)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if err := unix.SetNonblock(fd, true); err != nil {
-		return nil, errors.Join(err, unix.Close(fd))
+		return errors.Join(err, unix.Close(fd))
 	}
-	return os.NewFile(uintptr(fd), "pidfd"), nil
-}
-
-// exited reports whether the watch fd has seen its process exit.
-func exited(fd int) bool {
-	n, _ := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, 0)
-	return n > 0
+	exit := os.NewFile(uintptr(fd), "pidfd")
+	defer exit.Close()
+	defer context.AfterFunc(ctx, func() { _ = exit.Close() })()
+	raw, err := exit.SyscallConn()
+	if err != nil {
+		return err
+	}
+	// If the pid changed hands before the watch began, the watch is on a
+	// stranger, and the first look at id ends the wait.
+	return raw.Read(func(fd uintptr) bool {
+		n, _ := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, 0)
+		return n > 0 || id.Gone()
+	})
 }

@@ -5,9 +5,11 @@ import (
 	"time"
 )
 
-// Without cgo, macOS announces no wake, so the two clocks are compared.
+// Without cgo, macOS announces no wake, so the two clocks are compared: the
+// monotonic one, mach_absolute_time, stands still in sleep. The interval lets
+// chats be connected again within 15 seconds of a wake.
 const (
-	interval = 30 * time.Second
+	interval = 5 * time.Second
 	slack    = 2 * time.Second
 )
 
