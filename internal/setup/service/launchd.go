@@ -13,10 +13,7 @@ import (
 	"github.com/beckon/beckon/internal/setup"
 )
 
-const (
-	label   = "beckon"
-	logFile = "beckon.log"
-)
+const label = "beckon"
 
 type launchd struct{}
 
