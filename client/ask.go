@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"time"
 
 	"github.com/beckon/beckon/internal/wire"
@@ -15,8 +17,8 @@ import (
 
 // Ask puts questions to a person and waits until none is open. It returns them
 // with their answers, and tells the daemon that those were delivered; a
-// question that expired or was withdrawn has no answer. If ctx ends first, the
-// ask is withdrawn. An ask with no key gets a random one, and one with no
+// question that expired, was withdrawn or ended undelivered has no answer. If
+// ctx ends first, the ask is withdrawn. An ask with no key gets a random one, and one with no
 // session is an agent of its own.
 func (c *Client) Ask(ctx context.Context, ask question.Ask) ([]question.Question, error) {
 	questions, err := c.Await(ctx, ask)
@@ -60,9 +62,19 @@ func (c *Client) Await(ctx context.Context, ask question.Ask) ([]question.Questi
 		}
 		// A daemon that has lost the ask was restored from a backup.
 		if question.ReasonOf(err) != question.NotFound {
-			return questions, err
+			return withoutUndelivered(questions), err
 		}
 	}
+}
+
+// withoutUndelivered drops the answers whose person has been told that they did not arrive.
+func withoutUndelivered(questions []question.Question) []question.Question {
+	for i, q := range questions {
+		if q.State == question.Undelivered {
+			questions[i].Answer = nil
+		}
+	}
+	return questions
 }
 
 // ErrExpiredUnseen is returned, wrapped, when an ask's deadline passes while the daemon is away.
@@ -74,23 +86,37 @@ const lateness = 3 * time.Second
 func (c *Client) wait(ctx context.Context, raised []question.Question) ([]question.Question, error) {
 	first := raised[0]
 	var giveUp time.Time
+	extended := false
 	if !first.ExpiresAt.IsZero() {
 		giveUp = time.Now().Add(first.ExpiresAt.Sub(first.AskedAt)).Add(lateness) // the daemon's clock may differ
 	}
-	for pause := new(backoff); ; {
+	for pause := pauses(); ; {
 		// The last attempt begins after that time, so a caller that was suspended still gets its answer.
 		last := !giveUp.IsZero() && time.Now().After(giveUp)
 		questions, err := c.result(ctx, first.Ask, giveUp)
 		if err == nil || refused(err) {
 			return questions, err
 		}
-		if last {
+		if last && (extended || !c.catchingUp(ctx, first.ID)) {
 			return nil, fmt.Errorf("%w: %w", ErrExpiredUnseen, err)
 		}
-		if !pause.wait(ctx) {
+		if last {
+			giveUp, extended = time.Now().Add(catchUpWait), true
+		}
+		if !pause.Wait(ctx) {
 			return nil, ctx.Err()
 		}
 	}
+}
+
+// catchUpWait is more than a daemon that has just woken gives its chats to pass on what was sent in time.
+const catchUpWait = 30 * time.Second
+
+// catchingUp reports whether the daemon is there, and so has a reason to be late.
+func (c *Client) catchingUp(ctx context.Context, id string) bool {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	return c.conn.Call(ctx, http.MethodGet, "/v1/questions/"+id, nil, nil) == nil
 }
 
 var errSilent = errors.New("the daemon has gone silent")
@@ -119,6 +145,21 @@ func (c *Client) Raise(ctx context.Context, ask question.Ask) ([]question.Questi
 		return nil, errors.New("the server does not answer like Beckon: it returned no questions")
 	}
 	return raised.Questions, err
+}
+
+// Held is an ask that a source has still to see to its end.
+type Held struct {
+	Key       string              `json:"key"`
+	Memo      json.RawMessage     `json:"memo,omitempty"`
+	Questions []question.Question `json:"questions"`
+}
+
+// Held returns a source's asks that have a question in no final state, oldest
+// first and with their memos, so that it can carry on after a restart.
+func (c *Client) Held(ctx context.Context, source string) ([]Held, error) {
+	var list struct{ Asks []Held }
+	err := c.call(ctx, http.MethodGet, "/v1/asks?source="+url.QueryEscape(source), nil, &list)
+	return list.Asks, err
 }
 
 // Report tells the daemon what became of questions, all in one commit. It

@@ -11,6 +11,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/beckon/beckon/internal/backoff"
 	"github.com/beckon/beckon/internal/wire"
 	"github.com/beckon/beckon/question"
 )
@@ -70,9 +71,9 @@ func (c *Client) call(ctx context.Context, method, path string, in, out any) err
 // persist is call for a daemon that is known to have been running.
 func (c *Client) persist(ctx context.Context, method, path string, in, out any) error {
 	giveUp := time.Now().Add(restartWait)
-	for pause := new(backoff); ; {
+	for pause := pauses(); ; {
 		err := c.conn.Brief(ctx, method, path, in, out)
-		if !daemonAway(err) || time.Now().After(giveUp) || !pause.wait(ctx) {
+		if !daemonAway(err) || time.Now().After(giveUp) || !pause.Wait(ctx) {
 			return err
 		}
 	}
@@ -85,16 +86,8 @@ func daemonAway(err error) bool {
 // refused reports whether repeating the call would be pointless.
 func refused(err error) bool { return question.ReasonOf(err) != "" }
 
-// backoff paces attempts. It stays well under the ten seconds that a restarted
+// pauses paces attempts. They stay well under the ten seconds that a restarted
 // daemon waits for its callers.
-type backoff struct{ pause time.Duration }
-
-func (b *backoff) wait(ctx context.Context) bool {
-	b.pause = min(max(2*b.pause, 10*time.Millisecond), 500*time.Millisecond)
-	select {
-	case <-time.After(b.pause):
-		return true
-	case <-ctx.Done():
-		return false
-	}
+func pauses() *backoff.Pauses {
+	return &backoff.Pauses{First: 10 * time.Millisecond, Longest: 500 * time.Millisecond}
 }

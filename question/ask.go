@@ -2,9 +2,8 @@ package question
 
 import (
 	"encoding/json"
-	"fmt"
+	"slices"
 	"strings"
-	"time"
 	"unicode/utf8"
 )
 
@@ -36,9 +35,19 @@ type Prompt struct {
 	// Wider is the third option of an approval or a plan. Its description must
 	// give the exact rule and how long it lasts.
 	Wider *Option `json:"wider,omitempty"`
+	// WiderAlias is a label that it once had, and that still selects it when typed.
+	WiderAlias string `json:"wider_alias,omitempty"`
+	// MoreWider are further permissions of that sort, which follow it.
+	MoreWider []Option `json:"more_wider,omitempty"`
 	// Incomplete says that Detail is not the whole command, diff or plan. An
 	// approval or a plan with no Detail is always incomplete.
 	Incomplete bool `json:"incomplete,omitempty"`
+	// Failed says that a turn ended in an error.
+	Failed bool `json:"failed,omitempty"`
+
+	Strict   bool  `json:"strict,omitempty"`   // only its options answer it, if it has any
+	Required bool  `json:"required,omitempty"` // it cannot be skipped
+	Rule     *Rule `json:"rule,omitempty"`
 }
 
 // Ask is one call by an agent: its questions, in order.
@@ -52,6 +61,12 @@ type Ask struct {
 	Context string   `json:"context,omitempty"` // only its end is kept
 	// OnScreen says that the agent's own interface shows the prompt too.
 	OnScreen bool `json:"on_screen,omitempty"`
+	// Announce says that only the agent's own interface can answer it.
+	Announce bool `json:"announce,omitempty"`
+	// Note is what its questions say of themselves until they change.
+	Note Note `json:"note,omitzero"`
+	// PID is the agent's process, by which its terminal is found. It never leaves the machine.
+	PID int `json:"pid,omitempty"`
 	// Timeout is the time until the ask expires; zero is never. If it is nil,
 	// a waiting caller's questions get the daemon's default and others none.
 	Timeout *Duration `json:"timeout,omitempty"`
@@ -67,22 +82,6 @@ type Ask struct {
 	Memo json.RawMessage `json:"memo,omitempty"`
 }
 
-// Duration is a time.Duration that JSON and TOML spell like "90s" or "12h".
-type Duration time.Duration
-
-// MarshalText implements encoding.TextMarshaler.
-func (d Duration) MarshalText() ([]byte, error) { return []byte(time.Duration(d).String()), nil }
-
-// UnmarshalText implements encoding.TextUnmarshaler. It refuses a negative duration.
-func (d *Duration) UnmarshalText(text []byte) error {
-	parsed, err := time.ParseDuration(strings.TrimSpace(string(text)))
-	if err != nil || parsed < 0 {
-		return fmt.Errorf(`%q is not a duration such as "30s", "15m" or "12h"`, text)
-	}
-	*d = Duration(parsed)
-	return nil
-}
-
 // Questions checks the ask and returns its questions, open. Ids, revisions and
 // times are left for the inbox to give. Its errors are Refusals.
 func (a Ask) Questions() ([]Question, error) {
@@ -95,7 +94,7 @@ func (a Ask) Questions() ([]Question, error) {
 	if err := checkPrompts(a.Prompts, len(a.Memo)); err != nil {
 		return nil, err
 	}
-	secret := false
+	permits, secret := a.Kind.Permits(), false
 	for _, p := range a.Prompts {
 		secret = secret || p.Secret
 	}
@@ -103,16 +102,18 @@ func (a Ask) Questions() ([]Question, error) {
 	questions := make([]Question, len(a.Prompts))
 	for i, p := range a.Prompts {
 		q := Question{
-			State: Open, Kind: a.Kind, Index: i, Count: len(a.Prompts), Name: p.Name, Blocking: !a.Async,
+			State: Open, Kind: a.Kind, Index: i, Count: len(a.Prompts), Name: p.Name, Blocking: !a.Async && !permits.Stop,
 			Header: p.Header, Question: p.Question, Detail: p.Detail, Context: context,
 			Options: p.Options, MultiSelect: p.MultiSelect && len(p.Options) > 0,
-			OnScreen: a.OnScreen, Secret: secret, Agent: a.Agent,
+			OnScreen: a.OnScreen || a.Announce, Secret: secret, Failed: p.Failed && permits.Stop, Rule: p.Rule, Agent: a.Agent,
 		}
-		if a.Kind.Grants() {
-			q.Options, q.MultiSelect = verdicts(a.Kind, p.Wider), false
-			q.Incomplete = p.Incomplete || blank(p.Detail)
+		if permits.WholeView {
+			q.Options = append([]Option{Allow: {Label: permits.Yes}, Deny: {Label: permits.No}}, p.widerOptions()...)
+			q.MultiSelect, q.Incomplete, q.WiderAlias = false, p.Incomplete || blank(p.Detail), p.WiderAlias
 		}
-		q.Can = q.actions()
+		if !secret && !a.Announce {
+			q.Can = a.actions(p, len(q.Options))
+		}
 		questions[i] = q
 	}
 	return questions, nil
@@ -126,13 +127,15 @@ func (a Ask) checkShape() error {
 	case a.Key == "":
 		return Refuse(Invalid, "an ask needs a key")
 	case !a.Kind.Known():
-		return Refuse(Invalid, "unknown kind %q: use question, approval or plan", a.Kind)
+		return Refuse(Invalid, "unknown kind %q: use question, approval, plan or turn", a.Kind)
+	case a.Kind.Permits().Stop && len(a.Prompts) > 1:
+		return Refuse(Invalid, "a turn is one question, not %d", len(a.Prompts))
 	case a.Async && (a.Source == "" || a.Kind != KindQuestion):
 		return Refuse(Invalid, "only a source's plain questions can be async")
 	case a.Timeout != nil && *a.Timeout < 0:
 		return Refuse(Invalid, "the timeout is negative")
 	}
-	for _, name := range []string{a.Key, a.Source, who.Kind, who.Session, who.Dir, who.Branch, who.Title, who.Machine} {
+	for _, name := range []string{a.Key, a.Source, who.Kind, who.Session, who.Dir, who.MainDir, who.Branch, who.Title, who.Machine, who.Place} {
 		if len(name) > maxNameBytes {
 			return Refuse(OverLimit, "an ask's key and its agent's names are limited to 4 KiB each")
 		}
@@ -152,15 +155,15 @@ func checkPrompts(prompts []Prompt, size int) error {
 		if blank(p.Question) {
 			return Refuse(Invalid, "question %d has no text", i+1)
 		}
-		if len(p.Options) > MaxOptions {
-			return Refuse(OverLimit, "question %d has %d options, more than the limit of %d", i+1, len(p.Options), MaxOptions)
+		if n := max(len(p.Options), AllowWider+len(p.widerOptions())); n > MaxOptions {
+			return Refuse(OverLimit, "question %d has %d options, more than the limit of %d", i+1, n, MaxOptions)
 		}
-		size += len(p.Name) + len(p.Header) + len(p.Question) + len(p.Detail)
-		for _, o := range p.Options {
+		if err := p.Rule.checkShape(); err != nil {
+			return err
+		}
+		size += len(p.Name) + len(p.Header) + len(p.Question) + len(p.Detail) + len(p.WiderAlias)
+		for _, o := range slices.Concat(p.Options, p.widerOptions()) {
 			size += len(o.Label) + len(o.Description)
-		}
-		if p.Wider != nil {
-			size += len(p.Wider.Label) + len(p.Wider.Description)
 		}
 	}
 	if size > MaxAskBytes {
@@ -171,33 +174,29 @@ func checkPrompts(prompts []Prompt, size int) error {
 
 func errAskTooLarge() error { return Refuse(OverLimit, "the ask is larger than the limit of 1 MiB") }
 
-func verdicts(kind Kind, wider *Option) []Option {
-	options := []Option{Allow: {Label: "Allow"}, Deny: {Label: "Deny"}}
-	if kind == KindPlan {
-		options = []Option{Allow: {Label: "Approve"}, Deny: {Label: "Keep planning"}}
-	}
-	if wider != nil {
-		options = append(options, *wider)
-	}
-	return options
-}
-
-func (q Question) actions() []Action {
-	switch {
-	case q.Secret:
-		return nil
-	case q.Kind.Grants():
-		return []Action{CanChoose, CanText}
-	}
-	var can []Action
-	if len(q.Options) > 0 {
+// actions returns the ways in which the prompt of an ask can be answered.
+func (a Ask) actions(p Prompt, options int) (can []Action) {
+	permits := a.Kind.Permits()
+	if options > 0 {
 		can = append(can, CanChoose)
 	}
-	can = append(can, CanText, CanSkip)
-	if !q.Blocking {
+	if !p.Strict || options == 0 {
+		can = append(can, CanText)
+	}
+	if permits.Skip && !p.Required {
+		can = append(can, CanSkip)
+	}
+	if a.Async {
 		can = append(can, CanQueue)
 	}
 	return can
+}
+
+func (p Prompt) widerOptions() []Option {
+	if p.Wider == nil {
+		return p.MoreWider
+	}
+	return append([]Option{*p.Wider}, p.MoreWider...)
 }
 
 func tail(s string, runes int) string {
@@ -210,27 +209,4 @@ func tail(s string, runes int) string {
 		return s
 	}
 	return "…" + s[start:]
-}
-
-// Report is a source's news about one question, or about all of an ask.
-type Report struct {
-	ID  string `json:"id,omitempty"`  // the question; or
-	Ask string `json:"ask,omitempty"` // every question of this ask
-
-	// State is what became of it, or empty for no change. A question that can
-	// no longer take that state is left alone, so a report can be repeated.
-	//
-	// Withdrawn, Expired and Undelivered all say that no answer will be taken
-	// from now on, and each question ends as its progress dictates. An open one
-	// is withdrawn (or expired). An answered one is undelivered; but if it was
-	// marked as sent, only Undelivered claims to know that, and the other two
-	// leave it unconfirmed.
-	State State `json:"state,omitempty"`
-	// Answer is what was given in the agent's own interface, with Elsewhere.
-	Answer *Answer `json:"answer,omitempty"`
-	// Note replaces the question's note. A change of state clears the old one.
-	Note Note `json:"note,omitzero"`
-	// Offered says that the agent has had its chance to take the answer in. With
-	// no evidence 30 seconds later, the question turns unconfirmed.
-	Offered bool `json:"offered,omitempty"`
 }

@@ -10,29 +10,6 @@ import (
 	"time"
 )
 
-// Kind says what sort of decision a question is.
-type Kind string
-
-// The kinds of question.
-const (
-	KindQuestion Kind = "question"
-	KindApproval Kind = "approval"
-	KindPlan     Kind = "plan"
-)
-
-// Known reports whether this release knows the kind.
-func (k Kind) Known() bool { return k == KindQuestion || k.Grants() }
-
-// Grants reports whether an answer of this kind can let an agent act.
-func (k Kind) Grants() bool { return k == KindApproval || k == KindPlan }
-
-// The positions of an approval's or a plan's options.
-const (
-	Allow      = 0 // allow once, or approve the plan
-	Deny       = 1 // deny, or keep planning; the only option that takes text
-	AllowWider = 2 // the wider permission, where the agent offers one
-)
-
 // Action is a way of answering.
 type Action string
 
@@ -50,17 +27,6 @@ type Option struct {
 	Description string `json:"description,omitempty"`
 }
 
-// Agent is one conversation of one coding agent. Kind and Session identify it
-// on its machine; the rest is for people.
-type Agent struct {
-	Kind    string `json:"kind"`
-	Session string `json:"session"`
-	Dir     string `json:"dir,omitempty"`
-	Branch  string `json:"branch,omitempty"`
-	Title   string `json:"title,omitempty"`
-	Machine string `json:"machine,omitempty"` // set by the daemon
-}
-
 // Note says what a question waits for, or why it ended as it did. It carries
 // its own wording, so that a view can show a code that it has never met.
 type Note struct {
@@ -76,7 +42,16 @@ type Answer struct {
 	Custom   string   `json:"custom,omitempty"`   // free text, or the reason for a denial
 	Skipped  bool     `json:"skipped,omitempty"`
 	Queued   bool     `json:"queued,omitempty"`
-	By       string   `json:"by,omitempty"` // such as "web", "feishu:ou_1" or "terminal"
+	By       string   `json:"by,omitempty"`      // such as "web", "feishu:ou_1" or "terminal"
+	ByName   string   `json:"by_name,omitempty"` // what that person calls themselves, where a chat says
+}
+
+// Proposal is an answer given at a hub. It is on its way while the question is
+// open, and counts only once the question's own machine has taken it.
+type Proposal struct {
+	Answer Answer    `json:"answer"`
+	At     time.Time `json:"at"`
+	Lost   bool      `json:"lost,omitempty"` // the question closed without it
 }
 
 // Event is one step in a question's history.
@@ -104,7 +79,7 @@ type Question struct {
 
 	Header      string   `json:"header,omitempty"`
 	Question    string   `json:"question"`
-	Detail      string   `json:"detail,omitempty"`  // the command, diff or plan
+	Detail      string   `json:"detail,omitempty"`  // the command, diff or plan, or a turn's whole message
 	Context     string   `json:"context,omitempty"` // the end of the agent's last message
 	Options     []Option `json:"options,omitempty"`
 	MultiSelect bool     `json:"multi_select"`
@@ -119,10 +94,23 @@ type Question struct {
 	// Incomplete is set when the command, diff or plan could not be had whole,
 	// so that it can be denied but not allowed.
 	Incomplete bool `json:"incomplete,omitempty"`
+	// Failed is set on a turn that ended in an error.
+	Failed bool `json:"failed,omitempty"`
+	// WiderAlias is a label that the third option once had. Typing it still selects that option.
+	WiderAlias string `json:"wider_alias,omitempty"`
+	// Rule narrows the answers that the question takes.
+	Rule *Rule `json:"rule,omitempty"`
+	// Erased is set once its text is gone for good: it was forgotten, or was a
+	// turn that closed unanswered. A reader should drop what it kept of it.
+	Erased bool `json:"erased,omitempty"`
 
 	Agent  Agent   `json:"agent"`
 	Answer *Answer `json:"answer,omitempty"`
 	Note   Note    `json:"note,omitzero"`
+
+	// These are set only on a hub, for another machine's question.
+	Proposal *Proposal `json:"proposal,omitempty"`
+	NoChat   bool      `json:"no_chat,omitempty"` // that machine keeps it out of chat
 
 	AskedAt   time.Time `json:"asked_at"`
 	ExpiresAt time.Time `json:"expires_at,omitzero"`

@@ -1,6 +1,7 @@
 package question
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"unicode"
@@ -13,14 +14,19 @@ type Reply struct {
 	// Typed is a reply typed with no field to say what it is. It may name
 	// options by label or number; otherwise it is free text. It stands alone.
 	Typed string `json:"typed,omitempty"`
-	Skip  bool   `json:"skip,omitempty"`
-	Queue bool   `json:"queue,omitempty"` // hold it for the agent's next turn
+	// Numbered says that the view printed numbers before the options. A typed
+	// number then selects by them or is refused, and is never free text.
+	Numbered bool `json:"numbered,omitempty"`
+	Skip     bool `json:"skip,omitempty"`
+	Queue    bool `json:"queue,omitempty"` // hold it for the agent's next turn
 
 	// SawAll says that the view showed the whole command, diff or plan, and the
 	// directory. Nothing is allowed without it.
 	SawAll bool `json:"saw_all,omitempty"`
 	// By says who replies, such as "web" or "feishu:ou_1".
 	By string `json:"by,omitempty"`
+	// ByName is what that person calls themselves. It is only shown, and proves nothing.
+	ByName string `json:"by_name,omitempty"`
 	// Key names this attempt, so that a retry gets the same verdict.
 	Key string `json:"key,omitempty"`
 }
@@ -31,7 +37,7 @@ func (q Question) Resolve(r Reply) (Answer, error) {
 	switch {
 	case len(r.Text)+len(r.Typed) > MaxAnswerBytes:
 		return Answer{}, Refuse(OverLimit, "the answer is larger than the limit of 64 KiB")
-	case len(r.By) > maxNameBytes || len(r.Key) > maxNameBytes:
+	case len(r.By) > maxNameBytes || len(r.ByName) > maxNameBytes || len(r.Key) > maxNameBytes:
 		return Answer{}, Refuse(OverLimit, "a reply's sender and key are limited to 4 KiB each")
 	case len(q.Can) == 0:
 		return Answer{}, Refuse(Invalid, "this question can only be answered in the agent's own terminal")
@@ -44,7 +50,7 @@ func (q Question) Resolve(r Reply) (Answer, error) {
 	}
 	if r.Typed != "" {
 		var err error
-		if r.Options, err = q.namedOptions(r.Typed); err != nil {
+		if r.Options, err = q.namedOptions(r.Typed, r.Numbered); err != nil {
 			return Answer{}, err
 		}
 		if len(r.Options) == 0 {
@@ -58,7 +64,7 @@ func (q Question) Resolve(r Reply) (Answer, error) {
 	if err := q.checkChoice(r); err != nil {
 		return Answer{}, err
 	}
-	answer := Answer{Options: r.Options, Custom: r.Text, Queued: r.Queue, By: r.By}
+	answer := Answer{Options: r.Options, Custom: r.Text, Queued: r.Queue, By: r.By, ByName: r.ByName}
 	for _, i := range r.Options {
 		answer.Selected = append(answer.Selected, q.Options[i].Label)
 	}
@@ -67,12 +73,12 @@ func (q Question) Resolve(r Reply) (Answer, error) {
 
 func (q Question) skip(r Reply) (Answer, error) {
 	if !q.Accepts(CanSkip) {
-		return Answer{}, Refuse(Invalid, "this %s cannot be skipped: choose %s", q.Kind, q.verdictNames())
+		return Answer{}, Refuse(Invalid, "this %s cannot be skipped: %s", q.Kind, q.whatToDo())
 	}
 	if len(r.Options) > 0 || !blank(r.Text+r.Typed) {
 		return Answer{}, Refuse(Invalid, "a skip takes no options and no text")
 	}
-	return Answer{Skipped: true, By: r.By}, nil
+	return Answer{Skipped: true, By: r.By, ByName: r.ByName}, nil
 }
 
 func (q Question) checkChoice(r Reply) error {
@@ -86,10 +92,12 @@ func (q Question) checkChoice(r Reply) error {
 		return Refuse(Blank, "the answer is blank: choose an option or write something")
 	case len(r.Options) > 1 && !q.MultiSelect:
 		return Refuse(Invalid, "this question takes one option, not %d", len(r.Options))
-	case !q.Kind.Grants():
-		return nil
+	case r.Text != "" && !q.Accepts(CanText):
+		return Refuse(Invalid, "this %s takes only its options: %s", q.Kind, q.whatToDo())
+	case !q.Kind.Permits().WholeView:
+		return q.Rule.check(r)
 	case len(r.Options) == 0:
-		return Refuse(Invalid, "text alone does not settle this %s: choose %s", q.Kind, q.verdictNames())
+		return Refuse(Invalid, "text alone does not settle this %s: %s", q.Kind, q.whatToDo())
 	case r.Options[0] == Deny:
 		return nil
 	case r.Text != "":
@@ -102,12 +110,24 @@ func (q Question) checkChoice(r Reply) error {
 	return nil
 }
 
-func (q Question) verdictNames() string {
+// whatToDo names the options in quotes, since a label may hold a comma or an "or" of its own.
+func (q Question) whatToDo() string {
+	const mostNamed = 6
+	switch n := len(q.Options); {
+	case n == 0:
+		return "write an answer"
+	case n > mostNamed:
+		return fmt.Sprintf("choose one of its %d options", n)
+	}
 	labels := make([]string, len(q.Options))
 	for i, o := range q.Options {
-		labels[i] = o.Label
+		labels[i] = fmt.Sprintf("“%.80s”", o.Label)
 	}
-	return strings.Join(labels, " or ")
+	last := len(labels) - 1
+	if last == 0 {
+		return "choose " + labels[0]
+	}
+	return "choose " + strings.Join(labels[:last], ", ") + " or " + labels[last]
 }
 
 // blank reports whether s has nothing to see. Keyboards and clipboards leave

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
@@ -17,11 +18,19 @@ func fold(s string) string {
 }
 
 // namedOptions returns the options that a typed reply names, or none if it is free text.
-func (q Question) namedOptions(typed string) ([]int, error) {
+func (q Question) namedOptions(typed string, numbered bool) ([]int, error) {
 	names := newOptionNames(q.Options)
 	reply := fold(typed)
 	if reply == "" {
 		return nil, nil
+	}
+	if names.byLabel[reply] == nil && reply == fold(q.WiderAlias) && len(q.Options) > AllowWider {
+		return []int{AllowWider}, nil
+	}
+	if numbered {
+		if chosen, err := q.printedNumbers(reply); chosen != nil || err != nil {
+			return chosen, err
+		}
 	}
 	items := [][]int{names.lookup(reply)}
 	if items[0] == nil && q.MultiSelect {
@@ -33,6 +42,34 @@ func (q Question) namedOptions(typed string) ([]int, error) {
 			return nil, Refuse(Ambiguous, "options %d and %d both read %q: choose by position", fits[0]+1, fits[1]+1, q.Options[fits[0]].Label)
 		}
 		chosen = append(chosen, fits...)
+	}
+	return chosen, nil
+}
+
+// printedNumbers reads a reply that is nothing but numbers which the view
+// printed, such as "2", "2." or "1) 3)". It returns none for any other reply.
+func (q Question) printedNumbers(reply string) ([]int, error) {
+	var chosen []int
+	for field := range strings.FieldsFuncSeq(reply, func(r rune) bool { return r == ',' || r == '、' || unicode.IsSpace(r) }) {
+		n, err := strconv.Atoi(strings.TrimRight(field, ".)。"))
+		if err != nil || !isDigit(rune(field[0])) || n < 1 || n > len(q.Options) || chosen != nil && !q.MultiSelect {
+			return nil, nil //nolint:nilerr // it is a label or free text
+		}
+		chosen = append(chosen, n-1)
+	}
+	begins := map[string][]int{}
+	for i, o := range q.Options {
+		label := fold(o.Label)
+		digits := label[:len(label)-len(strings.TrimLeftFunc(label, isDigit))]
+		begins[digits] = append(begins[digits], i)
+	}
+	for _, i := range chosen {
+		for _, other := range begins[strconv.Itoa(i+1)] {
+			if other != i {
+				return nil, Refuse(Ambiguous, "%d could mean option %d, “%.80s”, or option %d, “%.80s”: choose it directly",
+					i+1, i+1, q.Options[i].Label, other+1, q.Options[other].Label)
+			}
+		}
 	}
 	return chosen, nil
 }

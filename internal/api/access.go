@@ -30,16 +30,18 @@ type identity struct {
 	valid     context.Context // ends when the credential is revoked
 }
 
-func onSocket(*http.Request) identity { return identity{kind: socket, valid: context.Background()} }
+func onSocket(*http.Request) identity {
+	return identity{socket, inbox.Principal{Outside: true}, context.Background()}
+}
 
 func (s *Server) byToken(r *http.Request) identity {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if token = strings.TrimSpace(token); strings.EqualFold(scheme, "Bearer") {
 		if valid, ok := s.Token.check(token); ok {
-			return identity{ownerToken, inbox.Principal{Remote: true}, valid}
+			return identity{ownerToken, inbox.Principal{Remote: true, Outside: true}, valid}
 		}
 		if name, valid, ok := s.Hub.Identify(token); ok {
-			return identity{machine, inbox.Principal{Machine: name, Remote: true}, valid}
+			return identity{machine, inbox.Principal{Machine: name, Remote: true, Outside: true}, valid}
 		}
 	}
 	return identity{kind: stranger, valid: context.Background()}

@@ -31,13 +31,13 @@ type fixture struct {
 func newFixture(t *testing.T) fixture {
 	in, log := inboxtest.New(t), slog.New(slog.DiscardHandler)
 	token, err := LoadToken(filepath.Join(t.TempDir(), "token"))
-	machines, err2 := hub.Open(t.Context(), hub.Options{Inbox: in.Inbox, Store: in.DB, Log: log})
+	machines, err2 := hub.Open(t.Context(), hub.Options{Inbox: in.Inbox, Roster: in.Roster, Presence: in.Presence, Store: in.DB, Log: log})
 	if err := errors.Join(err, err2); err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = machines.Run(t.Context()) })
 	return fixture{t: t, in: in, Server: New(Options{
-		Inbox: in.Inbox, Hub: machines, Token: token, Page: http.NotFoundHandler(), Log: log,
+		Inbox: in.Inbox, Roster: in.Roster, Presence: in.Presence, Hub: machines, Token: token, Page: http.NotFoundHandler(), Log: log,
 		Status: func(context.Context) (health.Status, error) { return health.Status{}, nil },
 		Reload: func(context.Context) error { return nil },
 	})}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/beckon/beckon/internal/inbox"
+	"github.com/beckon/beckon/internal/jsonlimit"
 	"github.com/beckon/beckon/internal/wire"
 	"github.com/beckon/beckon/question"
 )
@@ -111,8 +112,6 @@ func decode[T any](c *call) (body T, err error) {
 	if err != nil {
 		return body, err
 	}
-	if err := json.Unmarshal(data, &body); err != nil {
-		return body, question.Refuse(question.Invalid, "the request's JSON is not valid: %v", err)
-	}
-	return body, nil
+	err = jsonlimit.Unmarshal(data, &body, "memo")
+	return body, err
 }

@@ -16,7 +16,17 @@ const maxPage = 500
 
 func (s *Server) list(c *call) (any, error) {
 	params := c.r.URL.Query()
-	query := inbox.Query{Search: params.Get("search"), Machine: params.Get("machine"), NewestFirst: params.Get("order") == "newest"}
+	query := inbox.Query{
+		Search: params.Get("search"), Machine: params.Get("machine"), Dir: params.Get("dir"), IDPrefix: params.Get("id_prefix"),
+		NewestFirst: params.Get("order") == "newest", LatestFirst: params.Get("order") == "settled",
+	}
+	var err error
+	if query.Turns, err = c.flag("turns"); err != nil {
+		return nil, err
+	}
+	if since := params.Get("settled_since"); since != "" && query.SettledSince.UnmarshalText([]byte(since)) != nil {
+		return nil, question.Refuse(question.Invalid, "settled_since must be a time like 2026-12-31T09:00:00Z")
+	}
 	for name := range strings.FieldsFuncSeq(strings.Join(params["state"], ","), func(r rune) bool { return r == ',' }) {
 		state := question.State(name)
 		if !state.Known() {
@@ -37,12 +47,11 @@ func (s *Server) list(c *call) (any, error) {
 
 	page := wire.Questions{Rev: s.Inbox.Rev()}
 	records, err := s.Inbox.Select(c.ctx, query)
-	size := 0
-	for _, r := range records {
-		size += r.Size()
-	}
-	if page.Questions = inbox.Questions(records); len(records) == query.Limit || size >= query.MaxBytes {
-		page.Next = strconv.FormatInt(records[len(records)-1].Seq, 10)
+	if page.Questions = inbox.Questions(records); query.Full(records) {
+		last := records[len(records)-1]
+		if page.Next = strconv.FormatInt(last.Seq, 10); query.LatestFirst {
+			page.Next = strconv.FormatInt(last.Rev, 10)
+		}
 	}
 	return page, err
 }
@@ -56,9 +65,28 @@ func (c *call) number(name string) (int64, error) {
 	return n, nil
 }
 
+// flag reads a query parameter that is false if absent.
+func (c *call) flag(name string) (bool, error) {
+	set, err := strconv.ParseBool(cmp.Or(c.r.URL.Query().Get(name), "false"))
+	if err != nil {
+		return false, question.Refuse(question.Invalid, "%s must be true or false", name)
+	}
+	return set, nil
+}
+
 func (s *Server) get(c *call) (any, error) {
 	record, err := s.Inbox.Get(c.ctx, c.r.PathValue("id"))
+	if record.Forgotten() {
+		return nil, question.Refuse(question.NotFound, "question %s was forgotten", record.ID)
+	}
+	if record.Source != "" && record.Patience > 0 { // a source may poll, and not follow
+		s.Inbox.Watch(record.Source)()
+	}
 	return record.Question, err
+}
+
+func (s *Server) forget(c *call) (any, error) {
+	return nil, s.Inbox.Forget(c.ctx, c.r.PathValue("id"))
 }
 
 func (s *Server) answer(c *call) (any, error) {
@@ -68,14 +96,6 @@ func (s *Server) answer(c *call) (any, error) {
 	}
 	reply.By = cmp.Or(reply.By, "api")
 	return s.Inbox.Answer(c.ctx, c.r.PathValue("id"), reply)
-}
-
-func (s *Server) setAway(c *call) (any, error) {
-	body, err := decode[wire.Away](c)
-	if err != nil {
-		return nil, err
-	}
-	return body, s.Inbox.SetAway(c.ctx, c.principal, body.Away)
 }
 
 func (s *Server) page(*call) (any, error) {

@@ -1,81 +1,175 @@
 package api
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"reflect"
 	"time"
 
+	"github.com/beckon/beckon/internal/inbox"
 	"github.com/beckon/beckon/internal/wire"
+	"github.com/beckon/beckon/question"
 )
 
-// events streams the changes since a revision. It reads them from the store at
+// stream is one follower's place.
+type stream struct {
+	*call
+	server    *Server
+	since     int64
+	turns     bool
+	heartbeat <-chan time.Time
+
+	// What it was last told.
+	away     bool
+	presence wire.Presence
+}
+
+// follow streams the changes since a revision. It reads them from the store at
 // the peer's own pace, so a slow peer costs the inbox nothing.
-func (s *Server) events(c *call) (any, error) {
+func (s *Server) follow(c *call) (any, error) {
+	st, err := s.newStream(c)
+	if err != nil {
+		return nil, err
+	}
+	// A watcher written before turns gives no name, so any such follower may be one.
+	if source := c.r.URL.Query().Get("source"); source != "" || !st.turns {
+		defer s.Inbox.Watch(source)()
+	}
+	c.w.Header().Set("Content-Type", "text/event-stream")
+	c.w.Header().Set("X-Accel-Buffering", "no") // or nginx holds events back
+	st.away = s.Presence.SaidAway("")
+	c.send(wire.EventAway, wire.Away{Away: st.away})
+	if st.since > s.Inbox.Rev() {
+		st.since = 0
+		c.send(wire.EventReset, struct{}{})
+	}
+	return streamed{}, st.run()
+}
+
+func (s *Server) newStream(c *call) (st *stream, err error) {
 	if id := c.r.Header.Get("Last-Event-ID"); id != "" {
 		params := c.r.URL.Query()
 		params.Set("since", id)
 		c.r.URL.RawQuery = params.Encode()
 	}
-	since, err := c.number("since")
-	if err != nil {
+	st = &stream{call: c, server: s}
+	if st.since, err = c.number("since"); err != nil {
+		return nil, err
+	}
+	if st.turns, err = c.flag("turns"); err != nil {
 		return nil, err
 	}
 	seconds, err := c.number("heartbeat")
-	if err != nil {
-		return nil, err
-	}
-	var heartbeat <-chan time.Time
 	if seconds > 0 {
-		heartbeat = time.Tick(time.Duration(min(seconds, 3600)) * time.Second)
+		st.heartbeat = time.Tick(time.Duration(min(seconds, 3600)) * time.Second)
 	}
+	return st, err
+}
 
-	c.w.Header().Set("Content-Type", "text/event-stream")
-	c.w.Header().Set("X-Accel-Buffering", "no") // or nginx holds events back
-	away := s.Inbox.Away("")
-	c.send(wire.EventAway, wire.Away{Away: away})
-	if since > s.Inbox.Rev() {
-		since = 0
-		c.send(wire.EventReset, struct{}{})
+func (st *stream) run() error {
+	s := st.server
+	var agents <-chan struct{}
+	if st.turns {
+		agents = s.Roster.Changed()
 	}
-	for {
-		changed := s.Inbox.Changed()
-		records, err := s.Inbox.Changes(c.ctx, since)
-		if err != nil {
-			return streamed{}, err
-		}
-		for _, r := range records {
-			since = r.Rev
-			c.write("id: %d\n", since)
-			c.send(wire.EventQuestion, r.Question)
-		}
-		if now := s.Inbox.Away(""); now != away {
-			away = now
-			c.send(wire.EventAway, wire.Away{Away: away})
-		}
-		if err := http.NewResponseController(c.w).Flush(); err != nil {
-			return streamed{}, err
-		}
-		if len(records) > 0 {
-			continue
+	questions, presence, machines := s.Inbox.Changed(), s.Presence.Changed(), s.Hub.Changed()
+	err := st.sendQuestions()
+	for st.sendPresence(); err == nil; {
+		if err := http.NewResponseController(st.w).Flush(); err != nil {
+			return err
 		}
 		select {
-		case <-changed:
-		case <-heartbeat:
-			c.write(": still here\n\n")
-		case <-c.ctx.Done():
-			return streamed{}, nil
+		case <-questions:
+			questions = s.Inbox.Changed()
+			err = st.sendQuestions()
+		case <-presence:
+			presence = s.Presence.Changed()
+			st.sendPresence()
+		case <-machines:
+			machines = s.Hub.Changed()
+			st.sendPresence()
+		case <-agents:
+			agents = s.Roster.Changed()
+			st.send(wire.EventAgents, struct{}{})
+		case <-st.heartbeat:
+			st.write([]byte(": still here\n\n"))
+		case <-st.ctx.Done():
+			return nil
 		}
+	}
+	return err
+}
+
+func (st *stream) sendQuestions() error {
+	in := st.server.Inbox
+	began := st.since
+	for {
+		head := in.Rev()
+		events, err := st.server.events.after(st.ctx, in, st.since, st.turns)
+		if err != nil {
+			return err
+		}
+		if events == nil {
+			st.since = max(st.since, head) // past the turns that it is not shown
+			break
+		}
+		st.write(events.text)
+		if err := http.NewResponseController(st.w).Flush(); err != nil {
+			return err
+		}
+		st.since = events.rev
+	}
+	if !st.turns {
+		return nil
+	}
+	if missed, err := in.MissedTurns(st.ctx, began); err != nil || !missed {
+		return err
+	}
+	ids, err := openTurns(st.ctx, in)
+	if err == nil {
+		st.send(wire.EventTurns, wire.OpenTurns{IDs: ids})
+	}
+	return err
+}
+
+func openTurns(ctx context.Context, in *inbox.Inbox) ([]string, error) {
+	ids := []string{}
+	for r, err := range in.All(ctx, inbox.Query{States: []question.State{question.Open}, Turns: true}) {
+		if err != nil {
+			return nil, err
+		}
+		if r.Kind.Permits().Stop {
+			ids = append(ids, r.ID)
+		}
+	}
+	return ids, nil
+}
+
+func (st *stream) sendPresence() {
+	if away := st.server.Presence.SaidAway(""); away != st.away {
+		st.away = away
+		st.send(wire.EventAway, wire.Away{Away: away})
+	}
+	if !st.turns {
+		return
+	}
+	if now := st.server.presence(st.ctx); !reflect.DeepEqual(now, st.presence) {
+		st.presence = now
+		st.send(wire.EventPresence, now)
 	}
 }
 
-func (c *call) send(event string, data any) {
+func (c *call) send(event string, data any) { c.write(appendEvent(nil, event, data)) }
+
+func appendEvent(text []byte, event string, data any) []byte {
 	encoded, _ := json.Marshal(data) // our own types always encode
-	c.write("event: %s\ndata: %s\n\n", event, encoded)
+	return fmt.Appendf(text, "event: %s\ndata: %s\n\n", event, encoded)
 }
 
 // write leaves its errors to the next flush, which reports them.
-func (c *call) write(format string, args ...any) {
+func (c *call) write(text []byte) {
 	c.limitWrite()
-	fmt.Fprintf(c.w, format, args...)
+	_, _ = c.w.Write(text)
 }

@@ -17,9 +17,25 @@ func (s *Server) raise(c *call) (any, error) {
 	return wire.Questions{Questions: questions}, err
 }
 
-func (s *Server) await(c *call) (any, error) {
-	questions, err := s.Inbox.Await(c.ctx, c.principal, c.r.PathValue("ask"))
-	return wire.Questions{Questions: questions}, err
+func (s *Server) await(wait func(context.Context, inbox.Principal, string) ([]question.Question, error)) func(*call) (any, error) {
+	return func(c *call) (any, error) {
+		questions, err := wait(c.ctx, c.principal, c.r.PathValue("ask"))
+		return wire.Questions{Questions: questions}, err
+	}
+}
+
+func (s *Server) held(c *call) (any, error) {
+	source := c.r.URL.Query().Get("source")
+	if source == "" {
+		return nil, question.Refuse(question.Invalid, "name the source whose asks you want, like /v1/asks?source=my-watcher")
+	}
+	defer s.Inbox.Watch(source)()
+	asks, err := s.Inbox.Held(c.ctx, source)
+	held := wire.HeldAsks{Asks: make([]wire.HeldAsk, len(asks))}
+	for i, records := range asks {
+		held.Asks[i] = wire.HeldAsk{Key: records[0].Key, Memo: records[0].Memo, Questions: inbox.Questions(records)}
+	}
+	return held, err
 }
 
 func (s *Server) report(c *call) (any, error) {

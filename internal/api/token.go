@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"crypto/rand"
+	"crypto/sha256"
 	"crypto/subtle"
 	"errors"
 	"fmt"
@@ -63,3 +64,6 @@ func (t *Token) value() string {
 	defer t.mu.Unlock()
 	return t.secret
 }
+
+// Fingerprint names the present token without giving it away. What was granted under another has been revoked.
+func (t *Token) Fingerprint() string { return fmt.Sprintf("%x", sha256.Sum256([]byte(t.value()))) }

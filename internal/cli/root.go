@@ -47,6 +47,7 @@ answer, or was no longer open.`,
 		awayCommand(),
 		backCommand(),
 		mcpCommand(),
+		pluginCommand(),
 		codexCommand(),
 	)
 	refuseUnknownTopics(root)

@@ -5,40 +5,26 @@ import (
 	"errors"
 	"log/slog"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/beckon/beckon/internal/agent/dsh"
-	"github.com/beckon/beckon/internal/chat/feishu"
-	"github.com/beckon/beckon/internal/chat/slack"
-	"github.com/beckon/beckon/internal/chat/telegram"
 	"github.com/beckon/beckon/internal/config"
 	"github.com/beckon/beckon/internal/daemon"
 	"github.com/beckon/beckon/internal/setup"
 	"github.com/beckon/beckon/internal/setup/agents"
+	"github.com/beckon/beckon/internal/setup/chats"
+	"github.com/beckon/beckon/internal/setup/hub"
 	"github.com/beckon/beckon/internal/setup/service"
-	"github.com/beckon/beckon/internal/uplink"
 )
 
 // setupTargets lists what `beckon setup` can connect, in the order of its walk-through.
 func setupTargets() []setup.Target {
-	return []setup.Target{
-		// Agents.
-		agents.Claude(),
-		agents.Codex(),
-		dsh.Setup(),
-		agents.Gemini(),
-		agents.Opencode(),
-
-		// Chats.
-		feishu.Setup(),
-		slack.Setup(),
-		telegram.Setup(),
-
-		// Others.
-		uplink.Setup(),
-		service.Target(),
-	}
+	return slices.Concat(
+		[]setup.Target{agents.Claude(), agents.Codex(), agents.DSH(), agents.Gemini(), agents.Opencode(), agents.Copilot()},
+		chats.Targets(),
+		[]setup.Target{hub.Target(), service.Target()},
+	)
 }
 
 type setupFlags struct{ remove, dryRun, yes, test bool }

@@ -25,6 +25,8 @@ func (c *Config) check() error {
 		return errors.New(`history must be longer than "0s"`)
 	case c.Language != "en" && c.Language != "zh":
 		return fmt.Errorf(`language is %q: use "en" or "zh"`, c.Language)
+	case !slices.Contains([]Turns{TurnsAway, TurnsAlways, TurnsNever}, c.Notify.Turns):
+		return fmt.Errorf(`notify.turns is %q: use "away", "always" or "never"`, c.Notify.Turns)
 	}
 	for i, age := range c.Notify.Remind {
 		if age.Duration == 0 || i > 0 && age.Duration <= c.Notify.Remind[i-1].Duration {
@@ -32,7 +34,7 @@ func (c *Config) check() error {
 		}
 	}
 	for _, s := range c.secrets() {
-		if *s.value == "" {
+		if *s.value == "" && s.key != "ntfy.token" {
 			return fmt.Errorf("%s is missing: set it here or in %s", s.key, s.variable())
 		}
 	}
@@ -42,7 +44,7 @@ func (c *Config) check() error {
 		}
 	}
 	for name, chat := range c.Chats() {
-		if err := chat.Kinds.check(name); err != nil {
+		if err := cmp.Or(chat.Kinds.check(name+".kinds"), chat.Announce.check(name+".announce")); err != nil {
 			return err
 		}
 	}
@@ -51,7 +53,7 @@ func (c *Config) check() error {
 			return fmt.Errorf("route %d: %w", i+1, err)
 		}
 	}
-	return cmp.Or(c.Web.check(), c.Hub.check())
+	return cmp.Or(c.Web.check(), c.Hub.check(), c.Ntfy.check())
 }
 
 func checkURL(f field) error {
@@ -62,10 +64,10 @@ func checkURL(f field) error {
 	return nil
 }
 
-func (k Kinds) check(table string) error {
+func (k Kinds) check(key string) error {
 	for _, kind := range k {
 		if !kind.Known() {
-			return fmt.Errorf(`%s.kinds has %q: use "question", "approval" or "plan"`, table, kind)
+			return fmt.Errorf(`%s has %q: use "question", "approval", "plan" or "turn"`, key, kind)
 		}
 	}
 	return nil
@@ -77,11 +79,11 @@ func (r Route) check() error {
 	}
 	for _, name := range slices.Concat(r.To, r.Allow) {
 		chat, id, _ := strings.Cut(name, ":")
-		if id == "" || !slices.Contains([]string{"feishu", "slack", "telegram"}, chat) {
-			return fmt.Errorf(`%q must be "feishu:", "slack:" or "telegram:" followed by an id`, name)
+		if name != "ntfy:"+NtfyChat && (id == "" || !slices.Contains([]string{"feishu", "slack", "telegram"}, chat)) {
+			return fmt.Errorf(`%q must be "feishu:", "slack:" or "telegram:" followed by an id, or "ntfy"`, name)
 		}
 	}
-	return r.Kinds.check("route")
+	return r.Kinds.check("route.kinds")
 }
 
 func (w Web) check() error {
@@ -111,5 +113,22 @@ func (h *Hub) check() error {
 	if u, err := url.Parse(h.URL); err == nil && u.Scheme == "http" && !Loopback(u.Hostname()) && !h.PlainHTTP {
 		return errors.New("hub.url would carry the token in the clear: use https://, or set plain_http = true if something else protects the traffic")
 	}
-	return h.Kinds.check("hub")
+	return h.Kinds.check("hub.kinds")
+}
+
+func (n *Ntfy) check() error {
+	switch {
+	case n == nil:
+	case n.WrittenChat.Text != "" || n.WrittenAllow != nil:
+		return errors.New("ntfy has no chat and no allow: whoever can read its topic can answer")
+	case n.Topic == n.ReplyTopic:
+		return errors.New("ntfy.topic and ntfy.reply_topic must differ")
+	case !validTopic(n.Topic) || !validTopic(n.ReplyTopic):
+		return errors.New("ntfy.topic and ntfy.reply_topic are up to 64 letters, digits, dashes and underscores")
+	}
+	return nil
+}
+
+func validTopic(topic string) bool {
+	return len(topic) <= 64 && strings.Trim(strings.ToLower(topic), "abcdefghijklmnopqrstuvwxyz0123456789-_") == ""
 }

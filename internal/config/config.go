@@ -34,11 +34,13 @@ type Config struct {
 	Ask    Ask    `toml:"ask"`
 	Notify Notify `toml:"notify"`
 	Tmux   Tmux   `toml:"tmux"`
+	Claude Claude `toml:"claude"`
 
 	// These are nil if their table is absent.
 	Feishu   *Feishu   `toml:"feishu"`
 	Slack    *Slack    `toml:"slack"`
 	Telegram *Telegram `toml:"telegram"`
+	Ntfy     *Ntfy     `toml:"ntfy"`
 	Hub      *Hub      `toml:"hub"`
 
 	Routes []Route `toml:"route"`
@@ -71,13 +73,34 @@ type Ask struct {
 
 // Notify is the [notify] table.
 type Notify struct {
-	Grace  Duration   `toml:"grace"`
-	Remind []Duration `toml:"remind"` // ages of a question, rising
+	Grace   Duration   `toml:"grace"`
+	Remind  []Duration `toml:"remind"` // ages of a question, rising
+	Turns   Turns      `toml:"turns"`
+	Idle    Duration   `toml:"idle"` // this long without input is away; zero leaves that to the person
+	Quiet   Quiet      `toml:"quiet"`
+	Desktop bool       `toml:"desktop"`
+	Mask    bool       `toml:"mask"`
 }
+
+// Turns says when a stopped turn goes to chat.
+type Turns string
+
+// The values of notify.turns.
+const (
+	TurnsAway   Turns = "away"
+	TurnsAlways Turns = "always" // after the grace
+	TurnsNever  Turns = "never"
+)
 
 // Tmux is the [tmux] table.
 type Tmux struct {
 	Sockets []string `toml:"sockets"` // nil means the user's own servers
+}
+
+// Claude is the [claude] table.
+type Claude struct {
+	// PrintApprovals has `claude -p` wait for an answer to what it would refuse by itself.
+	PrintApprovals bool `toml:"print_approvals"`
 }
 
 // Kinds limits which kinds of question pass. Nil lets all through.
@@ -86,12 +109,29 @@ type Kinds []question.Kind
 // Has reports whether the kind passes.
 func (k Kinds) Has(kind question.Kind) bool { return k == nil || slices.Contains(k, kind) }
 
+// Names reports whether the kind is written out, which nil does for none.
+func (k Kinds) Names(kind question.Kind) bool { return slices.Contains(k, kind) }
+
 // Chat holds the keys that all chats' tables share.
 type Chat struct {
-	Chat   string   `toml:"chat"`
-	Allow  []string `toml:"allow"`
-	Kinds  Kinds    `toml:"kinds"`
-	APIURL string   `toml:"api_url"` // empty means the platform's own; no trailing slash
+	Chat     string   `toml:"-"`
+	Allow    []string `toml:"-"`
+	Kinds    Kinds    `toml:"kinds"`
+	Announce Kinds    `toml:"announce"` // the kinds that it is only told of; ask with Names
+	APIURL   string   `toml:"api_url"`  // empty means the platform's own; no trailing slash
+
+	// Chat and Allow as the file has them.
+	WrittenChat  writtenID   `toml:"chat"`
+	WrittenAllow []writtenID `toml:"allow"`
+}
+
+// writtenID is an id in quotes, or a bare number as Telegram shows them.
+type writtenID struct{ Text string }
+
+// UnmarshalText drops the space that comes along with a pasted id, which would then match nobody.
+func (id *writtenID) UnmarshalText(text []byte) error {
+	id.Text = strings.TrimSpace(string(text))
+	return nil
 }
 
 // Feishu is the [feishu] table.
@@ -113,6 +153,17 @@ type Telegram struct {
 	Chat
 	Token string `toml:"token"`
 }
+
+// Ntfy is the [ntfy] table. Its one chat and its one person are both [NtfyChat].
+type Ntfy struct {
+	Chat
+	Topic      string `toml:"topic"`
+	ReplyTopic string `toml:"reply_topic"`
+	Token      string `toml:"token"` // for a server that wants one
+}
+
+// NtfyChat stands for ntfy's topic wherever a chat or a person is named, since the topic itself is a secret.
+const NtfyChat = "phone"
 
 // Route is one [[route]] table. To and Allow hold names like "feishu:oc_1".
 type Route struct {
@@ -137,9 +188,14 @@ func defaults() Config {
 		History:  Duration{30 * 24 * time.Hour},
 		Language: "en",
 		Ask:      Ask{Timeout: Duration{12 * time.Hour}}, // a night
+		Claude:   Claude{PrintApprovals: true},
 		Notify: Notify{
-			Grace:  Duration{30 * time.Second}, // enough to read a prompt at the desk
-			Remind: []Duration{{15 * time.Minute}, {time.Hour}},
+			Grace:   Duration{30 * time.Second}, // enough to read a prompt at the desk
+			Remind:  []Duration{{15 * time.Minute}, {time.Hour}},
+			Turns:   TurnsAway,
+			Idle:    Duration{5 * time.Minute}, // longer than it takes to read a page
+			Desktop: true,
+			Mask:    true,
 		},
 	}
 }
@@ -230,12 +286,20 @@ func (c *Config) complete(home Home) {
 	}
 	for i, route := range c.Routes {
 		c.Routes[i].Dir = ExpandTilde(route.Dir)
-		trimEach(route.To)
-		trimEach(route.Allow)
+		tidyNames(route.To)
+		tidyNames(route.Allow)
 	}
 	for _, chat := range c.Chats() {
-		chat.Chat = strings.TrimSpace(chat.Chat)
-		trimEach(chat.Allow)
+		chat.Chat = chat.WrittenChat.Text
+		for _, id := range chat.WrittenAllow {
+			chat.Allow = append(chat.Allow, id.Text)
+		}
+	}
+	if n := c.Ntfy; n != nil {
+		n.Chat.Chat, n.Allow = NtfyChat, []string{NtfyChat}
+		if n.Announce == nil { // whoever learns the topic can answer
+			n.Announce = Kinds{question.KindApproval, question.KindPlan, question.KindTurn}
+		}
 	}
 	for _, s := range c.secrets() {
 		*s.value = strings.TrimSpace(cmp.Or(os.Getenv(s.variable()), *s.value))
@@ -245,10 +309,12 @@ func (c *Config) complete(home Home) {
 	}
 }
 
-// trimEach drops the space that comes along with a pasted id, which would then match nobody.
-func trimEach(ids []string) {
-	for i, id := range ids {
-		ids[i] = strings.TrimSpace(id)
+// tidyNames drops the space that comes along with a pasted id, and gives a bare "ntfy" its one chat.
+func tidyNames(names []string) {
+	for i, name := range names {
+		if names[i] = strings.TrimSpace(name); names[i] == "ntfy" {
+			names[i] += ":" + NtfyChat
+		}
 	}
 }
 
@@ -264,6 +330,9 @@ func (c *Config) Chats() map[string]*Chat {
 	if c.Telegram != nil {
 		chats["telegram"] = &c.Telegram.Chat
 	}
+	if c.Ntfy != nil {
+		chats["ntfy"] = &c.Ntfy.Chat
+	}
 	return chats
 }
 
@@ -277,7 +346,17 @@ func (f field) variable() string {
 	return "BECKON_" + strings.ToUpper(strings.ReplaceAll(f.key, ".", "_"))
 }
 
-// secrets returns the keys that are required, and that the environment may give instead.
+// Secrets returns the values that must never leave in a question's text.
+func (c *Config) Secrets() (values []string) {
+	for _, s := range c.secrets() {
+		if *s.value != "" && s.key != "feishu.app_id" {
+			values = append(values, *s.value)
+		}
+	}
+	return values
+}
+
+// secrets returns the keys that the environment may give instead. All but ntfy.token are required.
 func (c *Config) secrets() (fields []field) {
 	if c.Feishu != nil {
 		fields = append(fields, field{"feishu.app_id", &c.Feishu.AppID}, field{"feishu.app_secret", &c.Feishu.AppSecret})
@@ -287,6 +366,9 @@ func (c *Config) secrets() (fields []field) {
 	}
 	if c.Telegram != nil {
 		fields = append(fields, field{"telegram.token", &c.Telegram.Token})
+	}
+	if n := c.Ntfy; n != nil {
+		fields = append(fields, field{"ntfy.topic", &n.Topic}, field{"ntfy.reply_topic", &n.ReplyTopic}, field{"ntfy.token", &n.Token})
 	}
 	if c.Hub != nil {
 		fields = append(fields, field{"hub.token", &c.Hub.Token})

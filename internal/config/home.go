@@ -50,6 +50,9 @@ func (h Home) Socket() string { return h.File("beckon.sock") }
 // Token returns the path of the file that holds the web inbox's token.
 func (h Home) Token() string { return h.File("token") }
 
+// LastFailure returns the path of the file that says why the daemon last could not run. A start that succeeds removes it.
+func (h Home) LastFailure() string { return h.File("last-failure") }
+
 // ExpandTilde replaces a leading "~" by the user's home directory.
 func ExpandTilde(path string) string {
 	user, err := os.UserHomeDir()

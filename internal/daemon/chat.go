@@ -4,19 +4,10 @@ import (
 	"context"
 
 	"github.com/beckon/beckon/internal/chat"
-	"github.com/beckon/beckon/internal/chat/feishu"
 	"github.com/beckon/beckon/internal/config"
 )
 
 // chat returns the channel that runs a platform.
 func (d *daemon) chat(ctx context.Context, cfg config.Config, platform chat.Platform) (part, error) {
 	return chat.New(ctx, chat.Options{Platform: platform, Config: cfg, Inbox: d.inbox, Store: d.db, Log: d.Log})
-}
-
-func (d *daemon) feishu(ctx context.Context, cfg config.Config) (part, error) {
-	table := cfg.Feishu
-	if table == nil {
-		return nil, nil
-	}
-	return d.chat(ctx, cfg, feishu.New(feishu.Options{AppID: table.AppID, AppSecret: table.AppSecret, APIURL: table.APIURL, Log: d.Log}))
 }

@@ -4,10 +4,11 @@ package daemon
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
-	"slices"
+	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -18,6 +19,8 @@ import (
 	"github.com/beckon/beckon/internal/health"
 	"github.com/beckon/beckon/internal/hub"
 	"github.com/beckon/beckon/internal/inbox"
+	"github.com/beckon/beckon/internal/presence"
+	"github.com/beckon/beckon/internal/roster"
 	"github.com/beckon/beckon/internal/store"
 	"github.com/beckon/beckon/internal/version"
 	"github.com/beckon/beckon/internal/wake"
@@ -32,18 +35,30 @@ type Options struct {
 	Log    *slog.Logger
 	// Ready is called once, with the page's address, when calls are being taken.
 	Ready func(pageURL string)
+	// Reload gets a value when the configuration is to be read again. It may be nil.
+	Reload <-chan os.Signal
 }
 
 type daemon struct {
-	Options
-	db      *store.DB
-	inbox   *inbox.Inbox
-	hub     *hub.Hub
-	hooks   map[string]api.Hook // filled by the builders of sources
-	pageURL string
-	started time.Time
+	Options  // its Config is the one that the daemon started with
+	db       *store.DB
+	inbox    *inbox.Inbox
+	roster   *roster.Roster
+	presence *presence.Presence
+	hub      *hub.Hub
+	token    *api.Token
+	pageURL  string
+	started  time.Time
 
-	sourceCrew, channelCrew *crew
+	// The builders of parts that last as long as the daemon fill these.
+	hooks  map[string]api.Hook
+	routes []api.Route
+	sourceState
+	notifyState
+	sensorState
+
+	parts    []*slot
+	settings settings
 }
 
 // Run runs a daemon until ctx ends.
@@ -55,28 +70,42 @@ func Run(ctx context.Context, opts Options) error {
 	defer unlock()
 
 	d := &daemon{Options: opts, hooks: map[string]api.Hook{}, started: time.Now().UTC()}
+	d.settings.good = opts.Config
 	if d.db, err = store.Open(ctx, d.Home.Database()); err != nil {
 		return err
 	}
 	defer d.db.Close()
-	d.inbox, err = inbox.Open(ctx, inbox.Options{
-		Store: d.db, Machine: d.Config.Machine, Log: d.Log,
-		AskTimeout: d.Config.Ask.Timeout.Duration, History: d.Config.History.Duration,
-	})
-	if err != nil {
+	// Loading is short, and an interruption would read as damage.
+	if err := d.load(context.WithoutCancel(ctx)); err != nil {
 		return fmt.Errorf("reading %s: %w", d.Home.Database(), err)
-	}
-	if d.hub, err = hub.Open(ctx, hub.Options{Inbox: d.inbox, Store: d.db, Name: d.Config.Machine, Log: d.Log}); err != nil {
-		return err
-	}
-	if d.sourceCrew, err = newCrew(ctx, d.Config, d.sources()); err != nil {
-		return err
-	}
-	if d.channelCrew, err = newCrew(ctx, d.Config, d.channels()); err != nil {
-		return err
 	}
 	return d.run(ctx)
 }
+
+// load opens what every part builds on.
+func (d *daemon) load(ctx context.Context) (err error) {
+	d.inbox, err = inbox.Open(ctx, inbox.Options{
+		Store: d.db, Machine: d.Config.Machine, CatchUp: d.catchUp, Log: d.Log,
+		AskTimeout: d.Config.Ask.Timeout.Duration, History: d.Config.History.Duration,
+	})
+	if err != nil {
+		return err
+	}
+	d.roster = roster.New(d.inbox, d.Config.Machine)
+	d.presence, err = presence.Open(ctx, presence.Options{Store: d.db, Sense: d.sense, Waiting: d.inbox.AnyOpen,
+		Mirror: func(ctx context.Context, machine string, away bool) error {
+			return d.inbox.SetAway(ctx, inbox.Principal{Machine: machine}, away)
+		}})
+	if err != nil {
+		return err
+	}
+	d.presence.Configure(d.Config.Notify)
+	d.hub, err = hub.Open(ctx, hub.Options{Inbox: d.inbox, Roster: d.roster, Presence: d.presence, Store: d.db, Name: d.Config.Machine, Log: d.Log})
+	return err
+}
+
+// ErrRunning is returned, wrapped, when the home has a daemon.
+var ErrRunning = errors.New("another `beckon serve` is already running")
 
 // lockHome keeps a second daemon out. The kernel drops the lock with its holder, however that ends.
 func lockHome(home config.Home) (unlock func(), err error) {
@@ -89,29 +118,31 @@ func lockHome(home config.Home) (unlock func(), err error) {
 		return nil, fmt.Errorf("locking %s: %w", home, err)
 	}
 	if !locked {
-		return nil, fmt.Errorf("another `beckon serve` is already running in %s: see `beckon status`, or set BECKON_HOME for a second one", home)
+		return nil, fmt.Errorf("%w in %s: see `beckon status`, or set BECKON_HOME for a second one", ErrRunning, home)
 	}
 	return func() { lock.Close() }, nil
 }
 
-func (d *daemon) run(ctx context.Context) error {
-	token, err := api.LoadToken(d.Home.Token())
-	if err != nil {
+func (d *daemon) run(ctx context.Context) (err error) {
+	if d.token, err = api.LoadToken(d.Home.Token()); err != nil {
 		return err
 	}
-	tcp, pageURL, err := listenTCP(d.Config.Web)
+	tcp, err := d.listenTCP(context.WithoutCancel(ctx), config.DefaultListen)
 	if err != nil {
 		return err
 	}
 	defer tcp.Close()
+	if err := d.buildParts(context.WithoutCancel(ctx)); err != nil {
+		return err
+	}
 	socket, err := listenSocket(d.Home.Socket())
 	if err != nil {
 		return err
 	}
-	d.pageURL = pageURL
 	server := api.New(api.Options{
-		Inbox: d.inbox, Hub: d.hub, Token: token, Page: web.Handler(), PageURL: pageURL,
-		Status: d.status, Reload: d.reload, Hooks: d.hooks, Log: d.Log,
+		Inbox: d.inbox, Hub: d.hub, Roster: d.roster, Presence: d.presence, Token: d.token, Page: web.Handler(), PageURL: d.pageURL,
+		Status: d.status, Reload: d.reload, TmuxSockets: func() []string { return d.config().Tmux.Sockets },
+		Routes: d.routes, Hooks: d.hooks, Log: d.Log,
 	})
 
 	group, ctx := errgroup.WithContext(ctx)
@@ -124,40 +155,39 @@ func (d *daemon) run(ctx context.Context) error {
 		}
 		return nil
 	})
-	group.Go(func() error { return d.sourceCrew.run(ctx) })
-	group.Go(func() error { return d.channelCrew.run(ctx) })
-	d.Ready(pageURL)
+	group.Go(func() error { return d.presence.Run(ctx) })
+	group.Go(func() error { return d.watchConfig(ctx) })
+	for _, s := range d.parts {
+		group.Go(func() error { return s.run(ctx) })
+	}
+	d.Ready(d.pageURL)
 	return group.Wait()
 }
 
-// reload gives the chats and the hub what config.toml now says.
-func (d *daemon) reload(ctx context.Context) error {
-	cfg, err := config.Load(d.Home)
-	if err != nil {
-		return question.Refuse(question.Invalid, "%v", err)
-	}
-	return d.channelCrew.reconfigure(ctx, cfg)
-}
-
-func (d *daemon) parts() []part {
-	return slices.Concat(d.sourceCrew.current(), d.channelCrew.current())
-}
-
 func (d *daemon) woke() {
-	d.inbox.Woke()
-	for _, p := range d.parts() {
-		if s, ok := p.(sleeper); ok {
-			s.Woke()
-		}
+	d.presence.Woke()
+	for s := range partsThatAre[sleeper](d) {
+		s.Woke()
 	}
+	d.inbox.Woke()
+}
+
+func (d *daemon) catchUp(ctx context.Context) {
+	var all sync.WaitGroup
+	for c := range partsThatAre[catcher](d) {
+		all.Go(func() { c.CatchUp(ctx) })
+	}
+	all.Wait()
 }
 
 func (d *daemon) status(ctx context.Context) (health.Status, error) {
 	status := health.Status{
 		Version: version.String(), Machine: d.Config.Machine, PID: os.Getpid(), StartedAt: d.started,
-		Web: d.pageURL, Away: d.inbox.Away(""),
+		Web: d.pageURL, Presence: d.presence.Describe(ctx),
 	}
-	for _, p := range d.parts() {
+	status.BrokenEdit, status.NeedRestart = d.configTroubles()
+	status.Links = d.db.Troubles(ctx)
+	for p := range partsThatAre[part](d) {
 		report := p.Health()
 		status.Links = append(status.Links, report.Links...)
 		status.Agents = append(status.Agents, report.Agents...)

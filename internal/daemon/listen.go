@@ -14,8 +14,6 @@ import (
 	"strconv"
 	"syscall"
 	"time"
-
-	"github.com/beckon/beckon/internal/config"
 )
 
 // listenSocket replaces any socket at path: with the home locked, that is a stale one.
@@ -36,13 +34,18 @@ func listenSocket(path string) (net.Listener, error) {
 	return listener, nil
 }
 
-func listenTCP(web config.Web) (listener net.Listener, pageURL string, err error) {
-	listener, err = net.Listen("tcp", cmp.Or(web.Listen, config.DefaultListen))
+// sparePortKey names the port that was chosen when the usual one was taken. A page that is open there survives a restart.
+const sparePortKey = "spare_port"
+
+// listenTCP opens the page's port, and works out its address.
+func (d *daemon) listenTCP(ctx context.Context, usual string) (net.Listener, error) {
+	web := d.Config.Web
+	listener, err := net.Listen("tcp", cmp.Or(web.Listen, usual))
 	if web.Listen == "" && errors.Is(err, syscall.EADDRINUSE) {
-		listener, err = net.Listen("tcp", "127.0.0.1:0")
+		listener, err = d.listenSpare(ctx)
 	}
 	if err != nil {
-		return nil, "", fmt.Errorf("web.listen: %w", err)
+		return nil, fmt.Errorf("web.listen: %w", err)
 	}
 	addr := listener.Addr().(*net.TCPAddr)
 	host := addr.IP.String()
@@ -53,11 +56,28 @@ func listenTCP(web config.Web) (listener net.Listener, pageURL string, err error
 	if web.TLSCert != "" {
 		certificate, err := tls.LoadX509KeyPair(web.TLSCert, web.TLSKey)
 		if err != nil {
-			return nil, "", errors.Join(fmt.Errorf("web.tls_cert and web.tls_key: %w", err), listener.Close())
+			return nil, errors.Join(fmt.Errorf("web.tls_cert and web.tls_key: %w", err), listener.Close())
 		}
 		listener, scheme = tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{certificate}}), "https://"
 	}
-	return listener, cmp.Or(web.URL, scheme+net.JoinHostPort(host, strconv.Itoa(addr.Port))), nil
+	d.pageURL = cmp.Or(web.URL, scheme+net.JoinHostPort(host, strconv.Itoa(addr.Port)))
+	return listener, nil
+}
+
+func (d *daemon) listenSpare(ctx context.Context) (net.Listener, error) {
+	if stored, _ := d.db.Settings(ctx, sparePortKey); stored[""] != "" { // any port will do
+		if listener, err := net.Listen("tcp", "127.0.0.1:"+stored[""]); err == nil {
+			return listener, nil
+		}
+	}
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, err
+	}
+	if err := d.db.SetSetting(ctx, sparePortKey, strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)); err != nil {
+		d.Log.Warn("the page's port may change at the next start", "error", err)
+	}
+	return listener, nil
 }
 
 // stopWait is how long responses in flight may take once the daemon stops.

@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"context"
+	"iter"
 
 	"github.com/beckon/beckon/internal/config"
 	"github.com/beckon/beckon/internal/health"
@@ -16,29 +17,60 @@ type part interface {
 	Health() health.Report
 }
 
-// sleeper is a part that needs to know when the machine has slept.
-type sleeper interface{ Woke() }
+// What a part may be as well.
+type (
+	// sleeper needs to know when the machine has slept.
+	sleeper interface{ Woke() }
+	// catcher returns once it has passed on all that people have sent so far, or when ctx ends.
+	catcher interface{ CatchUp(ctx context.Context) }
+	// configurer takes a new configuration while it runs.
+	configurer interface{ Configure(cfg config.Config) }
+)
 
 // builder makes one part, or nil if the configuration has no use for it.
 type builder func(context.Context, config.Config) (part, error)
 
-// sources last as long as the daemon.
-func (d *daemon) sources() []builder {
-	return []builder{
-		d.machines,
-		// One line for each source.
-		d.claude,
-		d.codex,
+// buildParts builds each part in this order, so one may use what an earlier one has set.
+func (d *daemon) buildParts(ctx context.Context) error {
+	d.parts = []*slot{
+		lasting(d.machines),
+		lasting(d.sensors),
+		lasting(d.notify),
+
+		lasting(d.agents),
+		lasting(d.plugin),
+		lasting(d.claude),
+		lasting(d.codex),
+		lasting(d.gemini),
+		lasting(d.opencode),
+
+		lasting(d.push),
+		lasting(d.desktop),
+		rebuilt(d.uplink, func(c config.Config) any { return []any{c.Hub, c.Routes} }),
+		rebuiltChat(d.feishu, func(c config.Config) any { return c.Connection("feishu") }),
+		rebuiltChat(d.slack, func(c config.Config) any { return c.Connection("slack") }),
+		rebuiltChat(d.telegram, func(c config.Config) any { return c.Connection("telegram") }),
+		rebuiltChat(d.ntfy, func(c config.Config) any { return c.Connection("ntfy") }),
 	}
+	for _, s := range d.parts {
+		if err := s.build(ctx, d.Config); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-// channels are built again when the configuration is reloaded.
-func (d *daemon) channels() []builder {
-	return []builder{
-		d.uplink,
-		// One line for each channel.
-		d.feishu,
-		d.slack,
-		d.telegram,
+func rebuiltChat(b builder, connection func(config.Config) any) *slot {
+	return rebuilt(b, func(c config.Config) any { return []any{connection(c), chatRules(c)} })
+}
+
+// partsThatAre yields the parts that now run and are a T.
+func partsThatAre[T any](d *daemon) iter.Seq[T] {
+	return func(yield func(T) bool) {
+		for _, s := range d.parts {
+			if t, ok := s.current().(T); ok && !yield(t) {
+				return
+			}
+		}
 	}
 }

@@ -20,6 +20,8 @@ import (
 
 	"github.com/beckon/beckon/internal/health"
 	"github.com/beckon/beckon/internal/inbox"
+	"github.com/beckon/beckon/internal/presence"
+	"github.com/beckon/beckon/internal/roster"
 	"github.com/beckon/beckon/internal/wire"
 	"github.com/beckon/beckon/question"
 )
@@ -32,10 +34,12 @@ type Store interface {
 
 // Options configures a Hub.
 type Options struct {
-	Inbox *inbox.Inbox
-	Store Store
-	Name  string // the hub's own machine name, which no other may take
-	Log   *slog.Logger
+	Inbox    *inbox.Inbox
+	Roster   *roster.Roster
+	Presence *presence.Presence
+	Store    Store
+	Name     string // the hub's own machine name, which no other may take
+	Log      *slog.Logger
 }
 
 // Hub is the set of enrolled machines. It is safe for concurrent use.
@@ -184,6 +188,10 @@ func (h *Hub) Remove(ctx context.Context, name string) error {
 	if err := h.opts.Inbox.Evict(ctx, name); err != nil {
 		return err
 	}
+	h.opts.Roster.Replace(name, nil)
+	if err := h.opts.Presence.SetRemote(ctx, name, presence.Remote{}); err != nil {
+		return err
+	}
 	if err := h.opts.Store.SetSetting(ctx, settingPrefix+name, ""); err != nil {
 		return fmt.Errorf("deleting the enrolment of %s: %w", name, err)
 	}
@@ -212,3 +220,6 @@ func (h *Hub) Health() health.Report {
 	connected := len(slices.DeleteFunc(list, func(m wire.Machine) bool { return !m.Connected }))
 	return health.Report{Links: []health.Link{{Name: "machines", OK: true, Detail: fmt.Sprintf("%d of %d connected", connected, enrolled)}}}
 }
+
+// Changed returns a channel that is closed when a machine next comes or goes.
+func (h *Hub) Changed() <-chan struct{} { return h.opts.Presence.Changed() }

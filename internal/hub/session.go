@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/beckon/beckon/internal/inbox"
+	"github.com/beckon/beckon/internal/presence"
 	"github.com/beckon/beckon/internal/version"
 	"github.com/beckon/beckon/internal/wire"
 	"github.com/beckon/beckon/question"
@@ -17,8 +18,8 @@ const (
 	patience = 10 * time.Second
 	// restartPatience spares every card two repaints when the hub itself restarts.
 	restartPatience = 30 * time.Second
-	// trueEnough is the difference between two clocks that the network alone can explain.
-	trueEnough = 5 * time.Second
+	// clockNoise is the difference between two clocks that the network alone can explain.
+	clockNoise = 5 * time.Second
 	// maxPublished bounds how long one machine's commit holds up the others.
 	maxPublished = 256
 	// maxProposals bounds one response.
@@ -56,7 +57,7 @@ func (h *Hub) Hello(ctx context.Context, name string, hello wire.Hello) (wire.We
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	copies, err := h.opts.Inbox.Select(ctx, inbox.Query{Holder: name, States: inbox.Unsettled})
+	copies, err := h.opts.Inbox.Select(ctx, inbox.Query{Holder: name, States: inbox.Unsettled, Turns: true})
 	if err == nil {
 		err = h.opts.Inbox.SetReachable(ctx, name, true)
 	}
@@ -64,7 +65,7 @@ func (h *Hub) Hello(ctx context.Context, name string, hello wire.Hello) (wire.We
 		return wire.Welcome{}, err
 	}
 	m.session, m.since, m.version = rand.Text(), time.Now().UTC(), hello.Version[:min(len(hello.Version), 64)]
-	if m.skew = time.Since(hello.Now); m.skew.Abs() < trueEnough || hello.Now.IsZero() {
+	if m.skew = time.Since(hello.Now); m.skew.Abs() < clockNoise || hello.Now.IsZero() {
 		m.skew = 0
 	}
 	m.expect(patience)
@@ -102,7 +103,11 @@ func (h *Hub) Publish(ctx context.Context, name string, news wire.Publication) (
 	}
 	defer m.mu.Unlock()
 	in := h.opts.Inbox
-	if err := in.SetAway(ctx, inbox.Principal{Machine: name}, news.Away); err != nil {
+	remote := presence.Remote{State: presence.Here}
+	if news.Away {
+		remote.State = presence.Away
+	}
+	if err := h.opts.Presence.SetRemote(ctx, name, remote); err != nil {
 		return wire.Published{}, err
 	}
 	if err := in.Disown(ctx, name, news.Unknown); err != nil {

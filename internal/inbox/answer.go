@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/beckon/beckon/question"
 )
@@ -15,6 +16,13 @@ import (
 //
 // A question that another machine owns stays open, with the reply as a proposal.
 func (in *Inbox) Answer(ctx context.Context, id string, reply question.Reply) (question.Question, error) {
+	return in.AnswerAt(ctx, id, reply, time.Now())
+}
+
+// AnswerAt is Answer for a reply that the person sent earlier, and that counts
+// if it was in time then and the question has not been expired since. A channel
+// that cannot tell when gives the zero time.
+func (in *Inbox) AnswerAt(ctx context.Context, id string, reply question.Reply, sent time.Time) (question.Question, error) {
 	var r *Record
 	var late bool
 	err := in.change(ctx, func(b *batch) (err error) {
@@ -25,7 +33,7 @@ func (in *Inbox) Answer(ctx context.Context, id string, reply question.Reply) (q
 			return nil
 		}
 		// The deadline holds even if its timer slept through it.
-		b.catchUp(b.siblings(r))
+		b.passDeadlines(b.siblings(r), sent)
 		if late = r.State != question.Open; late {
 			return nil
 		}
@@ -83,12 +91,14 @@ func whatWon(q question.Question) string {
 func describe(a question.Answer) string {
 	switch {
 	case a.Skipped:
-		return "skipped by " + a.By
+		return "skipped by " + who(a)
 	case said(a) == "":
-		return "answered by " + a.By
+		return "answered by " + who(a)
 	}
-	return fmt.Sprintf("answered “%s” by %s", said(a), a.By)
+	return fmt.Sprintf("answered “%s” by %s", said(a), who(a))
 }
+
+func who(a question.Answer) string { return fmt.Sprintf("%.100s", cmp.Or(a.ByName, a.By)) }
 
 // said is an answer in a few words.
 func said(a question.Answer) string {

@@ -132,7 +132,7 @@ func (b *batch) advance(records []*Record) {
 	}
 	// A caller that is connected is about to be handed the answers. Marking
 	// them in this commit spares it a second one.
-	if c := b.in.callers[records[0].Ask]; open == 0 && c != nil && c.connections > 0 {
+	if c := b.in.callers[records[0].Ask]; open == 0 && c != nil && c.source == "" && c.connections > 0 {
 		b.handOver(records)
 	}
 }

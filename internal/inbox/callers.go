@@ -14,17 +14,25 @@ const (
 	remotePatience = 2 * time.Minute
 )
 
-func (p Principal) patience() time.Duration {
-	if p.Remote {
+// patience returns a new Record's Patience.
+func (p Principal) patience(source string) time.Duration {
+	switch {
+	case p.Remote:
 		return remotePatience
+	case source == "":
+		return localPatience
+	case p.Outside:
+		return evidenceWait
 	}
-	return localPatience
+	return 0
 }
 
-// caller is the process that waits for an ask. It is known only in memory, so
+// caller is the process that waits for an ask, or that has to pass its answers on.
+// It is known only in memory, so
 // its absence counts from the daemon's start. The inbox's mutex guards it.
 type caller struct {
 	holder      string
+	source      string // empty for a caller that waits
 	patience    time.Duration
 	connections int
 	goneAt      time.Time
@@ -35,6 +43,26 @@ type caller struct {
 // answers are marked as sent; the caller then reports what became of them.
 // While it waits, the caller counts as connected.
 func (in *Inbox) Await(ctx context.Context, p Principal, ask string) ([]question.Question, error) {
+	return in.await(ctx, p, ask, func(b *batch, records []*Record) bool {
+		if countOpen(records) > 0 {
+			return false
+		}
+		if records[0].Source == "" {
+			b.handOver(records)
+		}
+		return true
+	})
+}
+
+// AwaitEnd waits until no question of the ask waits for anything, and returns
+// them all. It keeps a caller connected while that looks for evidence.
+func (in *Inbox) AwaitEnd(ctx context.Context, p Principal, ask string) ([]question.Question, error) {
+	return in.await(ctx, p, ask, func(_ *batch, records []*Record) bool {
+		return !slices.ContainsFunc(records, func(r *Record) bool { return r.State.Waiting() })
+	})
+}
+
+func (in *Inbox) await(ctx context.Context, p Principal, ask string, done func(*batch, []*Record) bool) ([]question.Question, error) {
 	var connected *caller
 	defer func() { in.disconnect(connected) }()
 	for {
@@ -48,10 +76,8 @@ func (in *Inbox) Await(ctx context.Context, p Principal, ask string) ([]question
 				connected = c
 				c.connections++
 			}
-			if countOpen(records) > 0 {
-				changed = in.signals.next(askChange(ask))
-			} else if records[0].Source == "" {
-				b.handOver(records)
+			if !done(b, records) {
+				changed, records = in.signals.next(askChange(ask)), nil // its text is not kept while it waits
 			}
 			return nil
 		})
@@ -90,12 +116,17 @@ func (c *caller) expect() {
 func (in *Inbox) trackCaller(records []*Record) {
 	first := records[0]
 	c := in.callers[first.Ask]
-	needed := slices.ContainsFunc(records, func(r *Record) bool { return r.State.Waiting() })
+	needed := slices.ContainsFunc(records, func(r *Record) bool {
+		if r.Source == "" {
+			return r.State.Waiting()
+		}
+		return r.State == question.Answered && r.Note.Code != codeRestOfAsk
+	})
 	switch {
 	case first.Patience == 0:
 	case needed && c == nil:
 		ask := first.Ask
-		c = &caller{holder: first.Holder, patience: first.Patience}
+		c = &caller{holder: first.Holder, source: first.Source, patience: first.Patience}
 		c.expect()
 		c.timer = time.AfterFunc(c.patience, func() { in.abandon(ask) })
 		in.callers[ask] = c
@@ -106,7 +137,34 @@ func (in *Inbox) trackCaller(records []*Record) {
 	}
 }
 
-// abandon withdraws an ask whose caller has not come back.
+// Watch counts a source outside the daemon as alive until done is called.
+// A follower that gives no name may be any of them.
+func (in *Inbox) Watch(source string) (done func()) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.watchers[source]++
+	return func() {
+		in.mu.Lock()
+		defer in.mu.Unlock()
+		if in.watchers[source]--; in.watchers[source] == 0 {
+			delete(in.watchers, source)
+		}
+		for _, c := range in.callers {
+			if c.source != "" && (source == "" || source == c.source) {
+				c.expect()
+			}
+		}
+	}
+}
+
+// heardFrom gives an ask's source its whole patience again. The caller holds the mutex.
+func (in *Inbox) heardFrom(ask string) {
+	if c := in.callers[ask]; c != nil && c.source != "" {
+		c.expect()
+	}
+}
+
+// abandon ends what waits on a caller that has not come back.
 func (in *Inbox) abandon(ask string) {
 	err := in.change(context.Background(), func(b *batch) error {
 		c := in.callers[ask]
@@ -114,9 +172,16 @@ func (in *Inbox) abandon(ask string) {
 			return nil
 		}
 		c.expect() // tries again, should the write fail
+		if c.source != "" && in.watchers[c.source]+in.watchers[""] > 0 {
+			return nil
+		}
 		records, err := b.ask(c.holder, ask)
 		for _, r := range records {
-			b.apply(r, question.Report{State: question.Withdrawn, Note: callerGone})
+			if c.source == "" {
+				b.apply(r, question.Report{State: question.Withdrawn, Note: callerGone})
+			} else { // it may have sent the answer without marking it
+				b.move(r, question.Unconfirmed, watcherGone, byBeckon)
+			}
 		}
 		return err
 	})

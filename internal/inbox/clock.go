@@ -12,6 +12,10 @@ const (
 	retryWait = 5 * time.Second
 	// duePage bounds how long a backlog of deadlines holds up an answer.
 	duePage = 256
+	// catchUpWait bounds how long a deadline waits for the channels.
+	catchUpWait = 20 * time.Second
+	// lateTimer is more than a busy machine explains: the process was stopped, or slept.
+	lateTimer = 250 * time.Millisecond
 )
 
 // Run passes deadlines and prunes history until ctx ends. It wakes only when one of them is due.
@@ -44,13 +48,38 @@ func (in *Inbox) Woke() {
 	for _, c := range in.callers {
 		c.expect()
 	}
+	in.awakeAt = time.Now()
 	in.ring()
+}
+
+// catchUp lets the channels pass on replies that were sent in time, if a
+// question is to expire and the daemon may have missed some. It returns the
+// time up to which deadlines may now pass.
+func (in *Inbox) catchUp(ctx context.Context) (time.Time, error) {
+	now := time.Now()
+	due, err := in.store.Select(ctx, Query{DueBy: now, States: []question.State{question.Open}, Limit: 1})
+	if err != nil || len(due) == 0 || in.opts.CatchUp == nil {
+		return now, err
+	}
+	in.mu.Lock()
+	missed := now.Sub(in.awakeAt) < catchUpWait || now.Sub(due[0].ExpiresAt) > lateTimer
+	in.mu.Unlock()
+	if missed {
+		ctx, cancel := context.WithTimeout(ctx, catchUpWait)
+		defer cancel()
+		in.opts.CatchUp(ctx)
+	}
+	return now, nil
 }
 
 // keepTime does what is due, and returns when more will be.
 func (in *Inbox) keepTime(ctx context.Context) (time.Time, error) {
-	err := in.change(ctx, func(b *batch) error {
-		return b.each(Query{DueBy: b.now, Limit: duePage}, func(r *Record) { b.catchUp(b.siblings(r)) })
+	now, err := in.catchUp(ctx)
+	if err != nil {
+		return time.Time{}, err
+	}
+	err = in.change(ctx, func(b *batch) error {
+		return b.each(Query{DueBy: now, Limit: duePage, MaxBytes: PageBytes}, func(r *Record) { b.passDeadlines(b.siblings(r), now) })
 	})
 	if err != nil {
 		return time.Time{}, err
@@ -79,11 +108,11 @@ func (in *Inbox) pruneAt(settled time.Time) time.Time {
 	return at
 }
 
-// catchUp passes the deadlines of an ask that the clock has passed.
-func (b *batch) catchUp(records []*Record) {
+// passDeadlines ends the questions of an ask that were due by a time.
+func (b *batch) passDeadlines(records []*Record, by time.Time) {
 	passed := false
 	for _, r := range records {
-		if due := r.Due(); due.IsZero() || due.After(b.now) {
+		if due := r.Due(); due.IsZero() || due.After(by) || due.After(b.now) {
 			continue
 		}
 		passed = true

@@ -46,7 +46,7 @@ func (r *Record) overlay() {
 func (in *Inbox) Publish(ctx context.Context, machine string, skew time.Duration, questions []question.Question) (map[string]*question.Refusal, error) {
 	refused := map[string]*question.Refusal{}
 	err := in.change(ctx, func(b *batch) error {
-		held, err := in.store.Count(b.ctx, Query{Holder: machine, States: waiting})
+		held, err := in.store.Count(b.ctx, Query{Holder: machine, States: waiting, Turns: true})
 		if err != nil {
 			return err
 		}
@@ -173,7 +173,7 @@ func (b *batch) copy(r *Record, q question.Question, skew time.Duration) {
 
 // SetReachable says on a machine's waiting questions whether the hub hears from it.
 func (in *Inbox) SetReachable(ctx context.Context, machine string, reachable bool) error {
-	return in.changeCopies(ctx, Query{Holder: machine, States: waiting}, func(b *batch, r *Record) {
+	return in.changeCopies(ctx, Query{Holder: machine, States: waiting, Turns: true}, func(b *batch, r *Record) {
 		if r.Copy.Unreachable == reachable {
 			r.Copy.Unreachable = !reachable
 			r.overlay()
@@ -198,7 +198,7 @@ func (in *Inbox) Disown(ctx context.Context, machine string, ids []string) error
 // Evict settles all that waits on a machine that is no longer enrolled.
 func (in *Inbox) Evict(ctx context.Context, machine string) error {
 	err := in.change(ctx, func(b *batch) error {
-		return b.each(Query{Holder: machine, States: waiting}, func(r *Record) {
+		return b.each(Query{Holder: machine, States: waiting, Turns: true}, func(r *Record) {
 			if r.Copy != nil {
 				b.orphan(r, machineRemoved)
 			} else {
@@ -209,7 +209,7 @@ func (in *Inbox) Evict(ctx context.Context, machine string) error {
 	if err != nil {
 		return fmt.Errorf("settling the questions of %s: %w", machine, err)
 	}
-	return in.SetAway(ctx, Principal{Machine: machine}, false)
+	return nil
 }
 
 // orphan settles a copy whose owner will say no more. What became of an answer is then unknown.

@@ -9,6 +9,7 @@ package inbox
 import (
 	"context"
 	"fmt"
+	"iter"
 	"log/slog"
 	"sync"
 	"sync/atomic"
@@ -23,16 +24,20 @@ type Options struct {
 	Machine    string        // this machine's name
 	AskTimeout time.Duration // the default deadline of a waiting caller's questions; zero is never
 	History    time.Duration // how long settled questions are kept
-	Log        *slog.Logger
+	// CatchUp, unless it is nil, returns once the channels have passed on what
+	// people sent while the daemon did not run, or when its context ends.
+	CatchUp func(context.Context)
+	Log     *slog.Logger
 }
 
 // Principal is who calls as a source. It reaches only what it raised.
 type Principal struct {
 	Machine string // the enrolled machine whose token it holds; empty for this machine's user
 	Remote  bool   // it calls over TCP, where an outage lasts longer
+	Outside bool   // it is another process, which may die without a word
 }
 
-// Local is this machine's user, in process or on the socket.
+// Local is this machine's user, in process.
 var Local = Principal{}
 
 // Inbox holds every question. It is safe for concurrent use.
@@ -43,10 +48,12 @@ type Inbox struct {
 	signals signals
 	alarm   chan struct{} // tells Run to look at the clock again
 
-	mu      sync.Mutex // held from reading a record to committing its change
-	issued  int64      // the last revision handed out; a failed write may leave a gap
-	alarmAt time.Time  // when Run will next look at the clock; zero is never
-	callers map[string]*caller
+	mu       sync.Mutex // held from reading a record to committing its change
+	issued   int64      // the last revision handed out; a failed write may leave a gap
+	alarmAt  time.Time  // when Run will next look at the clock; zero is never
+	awakeAt  time.Time  // when the daemon last started or woke
+	callers  map[string]*caller
+	watchers map[string]int // how many streams follow for each source outside the daemon
 
 	awayMu sync.RWMutex
 	away   map[string]bool
@@ -59,7 +66,7 @@ type Inbox struct {
 func Open(ctx context.Context, opts Options) (*Inbox, error) {
 	in := &Inbox{
 		opts: opts, store: opts.Store, alarm: make(chan struct{}, 1),
-		callers: map[string]*caller{}, proposals: map[string]map[string]Proposal{},
+		awakeAt: time.Now(), callers: map[string]*caller{}, watchers: map[string]int{}, proposals: map[string]map[string]Proposal{},
 	}
 	var err error
 	if in.issued, err = in.store.LastRev(ctx); err != nil {
@@ -76,12 +83,24 @@ func Open(ctx context.Context, opts Options) (*Inbox, error) {
 func (in *Inbox) resume(ctx context.Context) error {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	records, err := in.store.Select(ctx, Query{States: waiting})
-	for i := range records {
-		in.trackCaller([]*Record{&records[i]})
-		in.trackProposal(records[i])
+	for r, err := range in.All(ctx, Query{States: waiting, Turns: true}) {
+		if err != nil {
+			return err
+		}
+		if in.callers[r.Ask] == nil {
+			in.trackCaller([]*Record{&r})
+		}
+		in.trackProposal(r)
 	}
-	return err
+	return nil
+}
+
+// Configure replaces the default deadline of new asks, and how long settled questions are kept.
+func (in *Inbox) Configure(askTimeout, history time.Duration) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.opts.AskTimeout, in.opts.History = askTimeout, history
+	in.ring()
 }
 
 // Rev returns the last revision committed. Read it before a snapshot, and
@@ -97,11 +116,42 @@ const changesPage = 128
 
 // Changes returns the next questions that changed after a revision, as they
 // now stand and in order of revision. A reader has caught up when it gets none.
+// It leaves out turns.
 func (in *Inbox) Changes(ctx context.Context, since int64) ([]Record, error) {
+	return in.changes(ctx, since, false)
+}
+
+// ChangesWithTurns is Changes for a reader that knows turns.
+func (in *Inbox) ChangesWithTurns(ctx context.Context, since int64) ([]Record, error) {
+	return in.changes(ctx, since, true)
+}
+
+func (in *Inbox) changes(ctx context.Context, since int64, turns bool) ([]Record, error) {
 	if since >= in.Rev() {
 		return nil, nil
 	}
-	return in.store.Select(ctx, Query{ChangedSince: &since, Limit: changesPage, MaxBytes: PageBytes})
+	return in.store.Select(ctx, Query{ChangedSince: &since, Turns: turns, Limit: changesPage, MaxBytes: PageBytes})
+}
+
+// All yields the questions that fit a query, oldest first, with one page of them in memory at a time.
+func (in *Inbox) All(ctx context.Context, q Query) iter.Seq2[Record, error] {
+	return func(yield func(Record, error) bool) {
+		for q.Limit, q.MaxBytes = changesPage, PageBytes; ; {
+			page, err := in.store.Select(ctx, q)
+			if err != nil {
+				yield(Record{}, err)
+				return
+			}
+			for _, r := range page {
+				if q.After = r.Seq; !yield(r, nil) {
+					return
+				}
+			}
+			if !q.Full(page) {
+				return
+			}
+		}
+	}
 }
 
 // Select returns the questions that fit the query.
@@ -111,6 +161,13 @@ func (in *Inbox) Select(ctx context.Context, q Query) ([]Record, error) {
 
 // Count returns how many questions fit the query.
 func (in *Inbox) Count(ctx context.Context, q Query) (int, error) { return in.store.Count(ctx, q) }
+
+// AnyOpen reports whether a question or a turn may be open, and returns [Inbox.Changed].
+func (in *Inbox) AnyOpen(ctx context.Context) (bool, <-chan struct{}) {
+	changed := in.Changed()
+	open, err := in.Count(ctx, Query{States: []question.State{question.Open}, Turns: true})
+	return open > 0 || err != nil, changed
+}
 
 // Get returns one question, or a NotFound refusal.
 func (in *Inbox) Get(ctx context.Context, id string) (Record, error) {
@@ -157,6 +214,9 @@ func (in *Inbox) commit(b *batch) error {
 			t.Seq = t.Rev
 		}
 		t.remember(t.by)
+		if t.Erased || t.closedUnanswered() {
+			t.erase()
+		}
 		records[i] = *t.Record
 	}
 	if err := in.store.Save(b.ctx, records); err != nil {

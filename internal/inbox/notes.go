@@ -29,6 +29,10 @@ var (
 	callerGone     = question.Note{Code: "caller_gone", Text: "The agent stopped waiting", Chinese: "智能体已不再等待"}
 	disowned       = question.Note{Code: "disowned", Text: "Its machine no longer has or shares this question", Chinese: "其所在机器已不再持有或共享此问题"}
 	machineRemoved = question.Note{Code: "machine_removed", Text: "Its machine was removed from this hub", Chinese: "其所在机器已从此中心移除"}
+	watcherGone    = question.Note{Code: "watcher_gone", Text: "The program that passes on this agent's answers has gone silent; check its terminal", Chinese: "负责转发此智能体回答的程序已无响应，请查看其终端"}
+	terminalOnly   = question.Note{Code: "terminal_only", Text: "Only the agent's own terminal can answer this", Chinese: "只能在智能体自己的终端中回答"}
+	newerTurn      = question.Note{Code: "newer_turn", Text: "The agent has had another turn since", Chinese: "智能体此后已有新的一轮"}
+	forgotten      = question.Note{Code: "forgotten", Text: "Erased by its owner", Chinese: "已被所有者抹除"}
 	secretAsk      = question.Note{Code: "secret", Text: "It asks for a secret: answer in the agent's terminal", Chinese: "此问题涉及机密，请在智能体的终端中回答"}
 )
 
@@ -58,7 +62,7 @@ func proposed(a question.Answer, machine string, away bool) question.Note {
 	note := question.Note{
 		Code:    "proposed",
 		Text:    fmt.Sprintf("Waiting for %s to confirm: %s", machine, describe(a)),
-		Chinese: fmt.Sprintf("等待 %s 确认 %s 的回答：%s", machine, a.By, cmp.Or(said(a), "跳过")),
+		Chinese: fmt.Sprintf("等待 %s 确认 %s 的回答：%s", machine, who(a), cmp.Or(said(a), "跳过")),
 	}
 	if away {
 		note.Text += ". That machine is not connected, and an answer given there would win"
@@ -71,7 +75,7 @@ func proposalLost(a question.Answer) question.Note {
 	return question.Note{
 		Code:    codeProposalLost,
 		Text:    "Too late to count: " + describe(a),
-		Chinese: fmt.Sprintf("%s 的回答来得太晚，未被采用：%s", a.By, cmp.Or(said(a), "跳过")),
+		Chinese: fmt.Sprintf("%s 的回答来得太晚，未被采用：%s", who(a), cmp.Or(said(a), "跳过")),
 	}
 }
 

@@ -1,6 +1,7 @@
 package inbox
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -40,6 +41,11 @@ func (in *Inbox) Raise(ctx context.Context, p Principal, ask question.Ask) ([]qu
 		if err := b.checkRoom(p.Machine, agent, len(questions)); err != nil {
 			return err
 		}
+		if ask.Kind.Permits().Stop {
+			if err := b.overtakeTurns(p.Machine, agent); err != nil {
+				return err
+			}
+		}
 		records = b.open(p, ask, questions)
 		return nil
 	})
@@ -63,7 +69,7 @@ func (b *batch) checkRoom(holder, agent string, more int) error {
 	if holder == "" {
 		return nil
 	}
-	held, err := b.in.store.Count(b.ctx, Query{Holder: holder, States: waiting})
+	held, err := b.in.store.Count(b.ctx, Query{Holder: holder, States: waiting, Turns: true})
 	if err == nil && held+more > maxWaitingPerMachine {
 		return errMachineFull(holder)
 	}
@@ -83,13 +89,17 @@ func (b *batch) open(p Principal, ask question.Ask, questions []question.Questio
 	records := make([]*Record, len(questions))
 	for i, q := range questions {
 		q.ID, q.Ask, q.AskedAt, q.ExpiresAt = newID(), id, b.now, expires
-		if q.Secret {
+		switch q.Note = clip(ask.Note); {
+		case q.Secret:
 			q.Note = secretAsk
+		case ask.Announce:
+			q.Note = cmp.Or(q.Note, terminalOnly)
 		}
 		records[i] = &Record{Question: q, Key: ask.Key, Source: ask.Source, Holder: p.Machine}
-		if ask.Source == "" {
-			records[i].Patience = p.patience()
+		if !p.Remote {
+			records[i].PID = ask.PID
 		}
+		records[i].Patience = p.patience(ask.Source)
 		b.touch(records[i], byAgent)
 	}
 	records[0].Memo = ask.Memo
@@ -101,7 +111,7 @@ func (in *Inbox) timeoutOf(ask question.Ask) time.Duration {
 	switch {
 	case ask.Timeout != nil:
 		return time.Duration(*ask.Timeout)
-	case ask.Source == "" && !ask.Kind.Grants():
+	case ask.Source == "" && !ask.Announce && cmp.Or(ask.Kind, question.KindQuestion) == question.KindQuestion:
 		return in.opts.AskTimeout
 	}
 	return 0
@@ -110,13 +120,12 @@ func (in *Inbox) timeoutOf(ask question.Ask) time.Duration {
 // Held returns, whole and oldest first, the asks of a source that still have a
 // question in no final state. The source carries on from them after a restart.
 func (in *Inbox) Held(ctx context.Context, source string) ([][]Record, error) {
-	records, err := in.store.Select(ctx, Query{States: Unsettled})
-	if err != nil {
-		return nil, err
-	}
 	var asks [][]Record
 	seen := map[string]bool{}
-	for _, r := range records {
+	for r, err := range in.All(ctx, Query{States: Unsettled, Turns: true}) {
+		if err != nil {
+			return nil, err
+		}
 		if r.Source != source || seen[r.Ask] {
 			continue
 		}

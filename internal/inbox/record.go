@@ -21,7 +21,10 @@ type Record struct {
 	Memo   json.RawMessage `json:"memo,omitempty"`   // the source's memo, on the ask's first question only
 	Holder string          `json:"holder,omitempty"` // the enrolled machine that it came from, if any
 
-	// Patience is how long its waiting caller may stay disconnected; zero if no caller waits.
+	PID int `json:"pid,omitempty"` // its agent's process, if that runs on this machine
+
+	// Patience is how long its waiting caller may stay disconnected, or a source outside the
+	// daemon may leave its answer untouched. It is zero for a source in the daemon.
 	Patience  time.Duration `json:"patience,omitempty"`
 	ConfirmBy time.Time     `json:"confirm_by,omitzero"`
 	ReplyKey  string        `json:"reply_key,omitempty"` // the key of the reply that won, or is proposed
@@ -40,6 +43,22 @@ func (r Record) Due() time.Time {
 		return r.ConfirmBy
 	}
 	return time.Time{}
+}
+
+// Proposed returns the answer that is on its way to the record's owner, or nil.
+func (r Record) Proposed() *question.Answer {
+	if r.Copy == nil || r.Copy.Proposal == nil {
+		return nil
+	}
+	return &r.Copy.Proposal.Answer
+}
+
+// Overruled reports whether an answer given here came too late for the record's owner, or was refused by it, and says so.
+func (r Record) Overruled() (question.Note, bool) {
+	if r.Copy == nil {
+		return question.Note{}, false
+	}
+	return r.Copy.Verdict, r.Copy.Verdict != question.Note{}
 }
 
 // Size returns about how many bytes of text the record holds.
@@ -84,26 +103,42 @@ func Questions(records []Record) []question.Question {
 	return questions
 }
 
-// Query selects records. Its fields narrow it; the zero Query selects all, oldest first.
+// Query selects records. Its fields narrow it; the zero Query selects all but turns,
+// oldest first. What is erased is found only by id, ask, key or ChangedSince.
 type Query struct {
 	ID, Ask       string
 	AgentKey, Key string // AgentKey counts together with Holder, even an empty one
 	Holder        string
 	Machine       string           // as people see it, this machine included
 	States        []question.State // any of these
-	Search        string           // words that must all occur, in any case
+	Dir           string
+	IDPrefix      string
+	Search        string // words that must all occur, in any case
 	DueBy         time.Time
+	SettledSince  time.Time
+	// Turns adds the turns. A query that names an id, an ask, an agent or a due time has them anyway.
+	Turns bool
 	// ChangedSince, if it is not nil, selects the records with a later revision, in that order.
 	ChangedSince *int64
 	NewestFirst  bool
-	After        int64 // resume after the record with this Seq
+	LatestFirst  bool  // by when they last changed, which for a settled one is when it settled
+	After        int64 // resume after the record with this Seq, or with LatestFirst this Rev
 	Limit        int
 	// MaxBytes, unless it is zero, ends the result with the record that brings their Size up to it.
 	MaxBytes int
 }
 
+// Full reports whether a result reached the query's limits, so that more may follow it.
+func (q Query) Full(page []Record) bool {
+	size := 0
+	for _, r := range page {
+		size += r.Size()
+	}
+	return q.Limit > 0 && len(page) >= q.Limit || q.MaxBytes > 0 && size >= q.MaxBytes
+}
+
 // PageBytes bounds what one reader holds in memory, since a question may weigh a megabyte.
-const PageBytes = 4 << 20
+const PageBytes = 1 << 20
 
 // Store is the storage that the inbox needs.
 type Store interface {
@@ -118,6 +153,10 @@ type Store interface {
 	// Prune deletes asks whose questions all stopped waiting by the cutoff. It returns when the oldest
 	// of the rest stopped waiting, or the zero time; that is before the cutoff if there is more to delete.
 	Prune(ctx context.Context, cutoff time.Time) (time.Time, error)
+	// Scrub leaves no trace in any file of what has been overwritten.
+	Scrub(ctx context.Context) error
+	// DroppedRev returns the highest revision among the erased turns that have been deleted.
+	DroppedRev(ctx context.Context) (int64, error)
 	Settings(ctx context.Context, prefix string) (map[string]string, error)
 	SetSetting(ctx context.Context, key, value string) error
 }

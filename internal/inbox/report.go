@@ -48,6 +48,7 @@ func (in *Inbox) changeEach(ctx context.Context, p Principal, ids []string, edit
 			if err := edit(b, r); err != nil {
 				return err
 			}
+			in.heardFrom(r.Ask)
 		}
 		return nil
 	})
@@ -68,6 +69,7 @@ func (in *Inbox) Report(ctx context.Context, p Principal, reports ...question.Re
 				b.apply(r, report)
 			}
 			b.advance(b.siblings(records[0]))
+			in.heardFrom(records[0].Ask)
 		}
 		return nil
 	})
@@ -144,6 +146,9 @@ func (b *batch) apply(r *Record, report question.Report) {
 // outcome returns the state that a reported one means for this question. See [question.Report].
 func (r *Record) outcome(reported question.State) question.State {
 	ended := reported == question.Withdrawn || reported == question.Expired
+	if reported == question.Elsewhere && r.Kind.Permits().Stop {
+		reported = question.Undelivered // a prompt at the keyboard overtakes a turn, and is not stored
+	}
 	switch {
 	case r.State == question.Open && reported == question.Undelivered:
 		return question.Withdrawn

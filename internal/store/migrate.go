@@ -2,12 +2,19 @@ package store
 
 import (
 	"context"
+	"database/sql/driver"
 	"embed"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"net/url"
 	"os"
+	"sync"
+
+	"modernc.org/sqlite"
+
+	"github.com/beckon/beckon/internal/inbox"
 )
 
 // A database's user_version counts the migrations that it has had. Once
@@ -15,6 +22,16 @@ import (
 //
 //go:embed migrations/*.sql
 var migrations embed.FS
+
+// registerFunctions gives migrations what SQL alone cannot work out.
+var registerFunctions = sync.OnceFunc(func() {
+	sqlite.MustRegisterDeterministicScalarFunction("search_words", 1, func(_ *sqlite.FunctionContext, args []driver.Value) (driver.Value, error) {
+		var r inbox.Record
+		encoded, _ := args[0].(string)
+		_ = json.Unmarshal([]byte(encoded), &r) // a damaged one is set aside when it is read
+		return words(r.Question), nil
+	})
+})
 
 func migrationFiles() []string {
 	names, _ := fs.Glob(migrations, "migrations/*.sql") // fails only for a bad pattern

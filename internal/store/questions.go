@@ -13,15 +13,15 @@ import (
 )
 
 const saveQuestion = `
-INSERT INTO questions (seq, id, rev, ask, agent, key, holder, machine, state, due_at, settled_at, words, record)
-VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
-ON CONFLICT (seq) DO UPDATE SET rev = excluded.rev, state = excluded.state, due_at = excluded.due_at,
+INSERT INTO questions (seq, id, rev, ask, agent, key, holder, machine, state, turn, erased, dir, due_at, settled_at, words, record)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+ON CONFLICT (seq) DO UPDATE SET rev = excluded.rev, state = excluded.state, erased = excluded.erased, due_at = excluded.due_at,
 	settled_at = excluded.settled_at, words = excluded.words, record = excluded.record`
 
 // Save implements [inbox.Store].
 func (db *DB) Save(ctx context.Context, records []inbox.Record) error {
-	statements := make([]statement, len(records))
-	for i, r := range records {
+	var statements []statement
+	for _, r := range records {
 		encoded, err := json.Marshal(r)
 		if err != nil {
 			return err
@@ -30,17 +30,28 @@ func (db *DB) Save(ctx context.Context, records []inbox.Record) error {
 		if !r.State.Waiting() {
 			settled = r.UpdatedAt
 		}
-		statements[i] = sqlf(saveQuestion, r.Seq, r.ID, r.Rev, r.Ask, r.AgentKey(), r.Key, r.Holder, r.Agent.Machine,
-			string(r.State), micros(r.Due()), micros(settled), words(r.Question), string(encoded))
+		turn := r.Kind.Permits().Stop
+		statements = append(statements, sqlf(saveQuestion, r.Seq, r.ID, r.Rev, r.Ask, r.AgentKey(), r.Key, r.Holder, r.Agent.Machine,
+			string(r.State), turn, r.Erased, r.Agent.Dir, micros(r.Due()), micros(settled), words(r.Question), string(encoded)))
+		switch {
+		case r.Erased && turn:
+			statements = append(statements, dropOldTurns()...)
+		case r.Erased:
+			statements = append(statements, sqlf(`UPDATE cards SET finished = 0 WHERE question = ?`, r.ID))
+		}
 	}
 	return db.write(ctx, statements...)
 }
 
+// words returns what a search looks through.
 func words(q question.Question) string {
 	a := q.Agent
-	parts := []string{q.ID, q.Header, q.Question, q.Detail, a.Kind, a.Dir, a.Branch, a.Title, a.Machine}
+	parts := []string{q.ID, q.Header, q.Question, q.Detail, q.Context, a.ID(), a.Kind, a.Dir, a.Branch, a.Title, a.Machine}
+	for _, o := range q.Options {
+		parts = append(parts, o.Label, o.Description)
+	}
 	if q.Answer != nil {
-		parts = append(append(parts, q.Answer.Selected...), q.Answer.Custom)
+		parts = append(append(parts, q.Answer.Selected...), q.Answer.Custom, q.Answer.By, q.Answer.ByName)
 	}
 	return strings.ToLower(strings.Join(parts, "\n"))
 }
@@ -54,6 +65,8 @@ func (db *DB) Select(ctx context.Context, q inbox.Query) ([]inbox.Record, error)
 		order = "rev"
 	case !q.DueBy.IsZero():
 		order = "due_at"
+	case q.LatestFirst:
+		order = "rev DESC"
 	case q.NewestFirst:
 		order = "seq DESC"
 	}
@@ -62,22 +75,35 @@ func (db *DB) Select(ctx context.Context, q inbox.Query) ([]inbox.Record, error)
 		limit = -1
 	}
 	// Sorting only the keys keeps whole records out of the sorter.
-	query := "SELECT record FROM questions WHERE seq IN (SELECT seq " + from.query + " ORDER BY " + order + " LIMIT ?) ORDER BY " + order
+	query := "SELECT id, record FROM questions WHERE seq IN (SELECT seq " + from.query + " ORDER BY " + order + " LIMIT ?) ORDER BY " + order
 	if !onlyUnsettled(q.States) {
-		query = "SELECT record " + from.query + " ORDER BY " + order + " LIMIT ?"
+		query = "SELECT id, record " + from.query + " ORDER BY " + order + " LIMIT ?"
 	}
 	size := 0
-	return read(ctx, db, sqlf(query, append(from.args, limit)...), func(rows *sql.Rows) (r inbox.Record, err error) {
+	var damaged string
+	records, err := read(ctx, db, sqlf(query, append(from.args, limit)...), func(rows *sql.Rows) (r inbox.Record, err error) {
 		if q.MaxBytes > 0 && size >= q.MaxBytes {
 			return r, errEnough
 		}
+		var id string
 		var encoded sql.RawBytes
-		if err = rows.Scan(&encoded); err == nil {
-			err = json.Unmarshal(encoded, &r)
+		if err := rows.Scan(&id, &encoded); err != nil {
+			return r, err
+		}
+		if json.Unmarshal(encoded, &r) != nil || r.ID != id {
+			damaged = id
+			return r, errEnough
 		}
 		size += r.Size()
-		return r, err
+		return r, nil
 	})
+	if damaged == "" || err != nil {
+		return records, err
+	}
+	if err := db.setAside(ctx, damaged); err != nil {
+		return nil, err
+	}
+	return db.Select(ctx, q)
 }
 
 // Count implements [inbox.Store].
@@ -112,8 +138,20 @@ func filter(q inbox.Query) statement {
 	where(q.Machine != "", "machine = ?", q.Machine)
 	where(!q.DueBy.IsZero(), "due_at <= ?", micros(q.DueBy))
 	where(q.ChangedSince != nil, "rev > ?", q.ChangedSince)
-	where(q.After != 0 && !q.NewestFirst, "seq > ?", q.After)
-	where(q.After != 0 && q.NewestFirst, "seq < ?", q.After)
+	where(q.Dir != "", "dir = ?", q.Dir)
+	where(q.IDPrefix != "", "id >= ? AND id < ?", q.IDPrefix, q.IDPrefix+"~")
+	where(!q.SettledSince.IsZero(), "settled_at >= ?", micros(q.SettledSince))
+	named := q.ID != "" || q.Ask != "" || q.Key != ""
+	where(!q.Turns && !named && q.AgentKey == "" && q.DueBy.IsZero(), "NOT turn")
+	where(!named && q.ChangedSince == nil, "NOT erased")
+	switch {
+	case q.LatestFirst:
+		where(q.After != 0, "rev < ?", q.After)
+	case q.NewestFirst:
+		where(q.After != 0, "seq < ?", q.After)
+	default:
+		where(q.After != 0, "seq > ?", q.After)
+	}
 	if n := len(q.States); n > 0 {
 		states := make([]any, n)
 		for i, state := range q.States {
@@ -136,6 +174,9 @@ func (db *DB) LastRev(ctx context.Context) (int64, error) {
 const lastRev = `max(
 	coalesce((SELECT max(rev) FROM questions), 0),
 	coalesce((SELECT CAST(value AS INTEGER) FROM settings WHERE key = 'pruned_rev'), 0))`
+
+// keepLastRev goes before any deletion, so that no revision is issued twice.
+const keepLastRev = "INSERT OR REPLACE INTO settings (key, value) VALUES ('pruned_rev', CAST(" + lastRev + " AS TEXT))"
 
 // NextDue implements [inbox.Store].
 func (db *DB) NextDue(ctx context.Context) (time.Time, error) {
@@ -160,6 +201,6 @@ func (db *DB) Prune(ctx context.Context, cutoff time.Time) (time.Time, error) {
 		return fromMicros(oldest), err
 	}
 	return cutoff, db.write(ctx,
-		sqlf("INSERT OR REPLACE INTO settings (key, value) VALUES ('pruned_rev', CAST("+lastRev+" AS TEXT))"),
+		sqlf(keepLastRev),
 		sqlf("DELETE FROM questions WHERE ask IN ("+prunable+")", micros(cutoff)))
 }

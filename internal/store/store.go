@@ -11,9 +11,8 @@ import (
 	"net/url"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
-
-	_ "modernc.org/sqlite" // the driver
 )
 
 // DB is an open database. It is safe for concurrent use.
@@ -21,6 +20,12 @@ type DB struct {
 	// One connection writes, so writers queue here and not on SQLite's lock.
 	// With a write-ahead log, readers wait for nobody.
 	writer, reader *pool
+	writing        sync.Mutex // held while the writer's setting for syncing must not change
+	unsynced       bool       // that setting
+
+	path    string
+	file    os.FileInfo
+	failure atomic.Pointer[error] // of the last write
 }
 
 // readers is more than one so that a search of the history holds up no answer.
@@ -28,7 +33,9 @@ const readers = 3
 
 // Open opens the database at path, creating or migrating it as needed.
 func Open(ctx context.Context, path string) (*DB, error) {
-	version, err := inspect(ctx, path)
+	registerFunctions()
+	// An interruption would read as damage.
+	version, err := inspect(context.WithoutCancel(ctx), path)
 	if err != nil {
 		return nil, err
 	}
@@ -37,14 +44,17 @@ func Open(ctx context.Context, path string) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := file.Close(); err != nil {
+	info, err := file.Stat()
+	if err := errors.Join(err, file.Close()); err != nil {
 		return nil, err
 	}
 	db := &DB{
-		writer: connect(path, 1, url.Values{"_txlock": {"immediate"}, "_pragma": {"journal_mode(WAL)", "synchronous(FULL)", "fullfsync(ON)", "journal_size_limit(8388608)"}}),
+		path: path, file: info,
+		writer: connect(path, 1, url.Values{"_txlock": {"immediate"}, "_pragma": {
+			"journal_mode(WAL)", "synchronous(FULL)", "fullfsync(ON)", "journal_size_limit(8388608)", "secure_delete(ON)"}}),
 		reader: connect(path, readers, url.Values{"_pragma": {"query_only(ON)"}}),
 	}
-	if err := db.migrate(ctx, version); err != nil {
+	if err := db.migrate(context.WithoutCancel(ctx), version); err != nil {
 		return nil, errors.Join(fmt.Errorf("preparing %s: %w", path, err), db.Close())
 	}
 	return db, nil
@@ -91,7 +101,30 @@ func sqlf(query string, args ...any) statement { return statement{query, args} }
 // write runs the statements in one synced commit. It cannot be cancelled,
 // because a commit that was interrupted may still have happened.
 func (db *DB) write(ctx context.Context, statements ...statement) error {
+	return db.commit(ctx, false, statements)
+}
+
+// writeUnsynced is write without the wait for the disk. It outlives a crash of
+// the daemon, but one of the machine only once a synced write has followed it.
+func (db *DB) writeUnsynced(ctx context.Context, statements ...statement) error {
+	return db.commit(ctx, true, statements)
+}
+
+func (db *DB) commit(ctx context.Context, unsynced bool, statements []statement) (err error) {
 	ctx = context.WithoutCancel(ctx)
+	db.writing.Lock()
+	defer db.writing.Unlock()
+	defer func() { db.failure.Store(&err) }()
+	if unsynced != db.unsynced {
+		pragma := "PRAGMA synchronous = FULL"
+		if unsynced {
+			pragma = "PRAGMA synchronous = NORMAL"
+		}
+		if _, err := db.writer.ExecContext(ctx, pragma); err != nil {
+			return err
+		}
+		db.unsynced = unsynced
+	}
 	prepared := make([]*sql.Stmt, len(statements))
 	for i, s := range statements {
 		var err error

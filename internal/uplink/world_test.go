@@ -103,9 +103,9 @@ func newHub(t *testing.T) *hubNode {
 	must(t, err)
 	h := &hubNode{node: node{Inbox: inboxtest.New(t), t: t}}
 	h.launch = func(ctx context.Context) func() {
-		machines, err := hub.Open(ctx, hub.Options{Inbox: h.Inbox.Inbox, Store: h.DB, Name: "hub", Log: quiet})
+		machines, err := hub.Open(ctx, hub.Options{Inbox: h.Inbox.Inbox, Roster: h.Roster, Presence: h.Presence, Store: h.DB, Name: "hub", Log: quiet})
 		must(t, err)
-		server := api.New(api.Options{Inbox: h.Inbox.Inbox, Hub: machines, Token: token, Page: http.NotFoundHandler(), Log: quiet})
+		server := api.New(api.Options{Inbox: h.Inbox.Inbox, Roster: h.Roster, Presence: h.Presence, Hub: machines, Token: token, Page: http.NotFoundHandler(), Log: quiet})
 		h.serving.Store(&serving{machines, server.TCP(), ctx})
 		return func() { _ = machines.Run(ctx) }
 	}

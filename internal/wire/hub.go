@@ -13,7 +13,8 @@ type Machine struct {
 	Connected  bool      `json:"connected"`
 	Since      time.Time `json:"since,omitzero"` // when it last connected, or was last heard
 	Version    string    `json:"version,omitempty"`
-	Token      string    `json:"token,omitempty"` // only in the response that enrols it
+	Presence   string    `json:"presence,omitempty"` // of its person, once it has said
+	Token      string    `json:"token,omitempty"`    // only in the response that enrols it
 }
 
 // Machines lists the enrolled machines.

@@ -38,6 +38,7 @@ func NewMachine(t testing.TB) *Machine {
 	t.Cleanup(func() { os.RemoveAll(home) })
 	m := &Machine{T: t, Home: home, BeckonHome: home + "/.beckon", CodexHome: home + "/.codex", Project: home + "/demo"}
 	m.Env = []string{
+		"DBUS_SYSTEM_BUS_ADDRESS=unix:path=/nonexistent", // or Beckon would ask this machine whether its screen is locked
 		"HOME=" + home, "BECKON_HOME=" + m.BeckonHome, "CODEX_HOME=" + m.CodexHome, "TMUX_TMPDIR=" + home + "/tmp",
 		"TMPDIR=" + home + "/tmp", "PATH=" + searchPath(), "LANG=C.UTF-8", "SHELL=/bin/sh",
 	}

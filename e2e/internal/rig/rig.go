@@ -12,8 +12,22 @@ import (
 	"time"
 )
 
-// Patience is how long a condition may take on a loaded machine.
-const Patience = 90 * time.Second
+// Patience is how long a condition may take on a loaded machine. While working
+// on a test, BECKON_TEST_PATIENCE=10s makes it fail sooner.
+var Patience = func() time.Duration {
+	if given, err := time.ParseDuration(os.Getenv("BECKON_TEST_PATIENCE")); err == nil {
+		return given
+	}
+	return 90 * time.Second
+}()
+
+// Long skips a test that is too slow for every change. scripts/test-long runs those.
+func Long(t testing.TB) {
+	t.Helper()
+	if os.Getenv("BECKON_TEST_LONG") == "" {
+		t.Skip("scripts/test-long runs this")
+	}
+}
 
 var binary string
 
@@ -42,6 +56,9 @@ func Main(m *testing.M) {
 
 // Binary returns the path of the beckon under test.
 func Binary() string { return binary }
+
+// Released returns the path of the last release of beckon.
+func Released(t testing.TB) string { return Tool(t, "released", "beckon") }
 
 // Tool returns the path of a program that scripts/tools installs, such as
 // Tool(t, "codex-0.177.3", "codex").

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/beckon/beckon/internal/inbox"
+	"github.com/beckon/beckon/internal/presence"
+	"github.com/beckon/beckon/internal/roster"
 	"github.com/beckon/beckon/internal/store"
 	"github.com/beckon/beckon/question"
 )
@@ -26,8 +28,13 @@ type Inbox struct {
 	*inbox.Inbox
 	DB   *store.DB
 	Path string
+	// Roster and Presence are made anew at each start. Presence has no sensors, and notices idleness once it is configured.
+	Roster   *roster.Roster
+	Presence *presence.Presence
 	// Wrap, if it is set before Start, stands between the inbox and its database.
 	Wrap func(inbox.Store) inbox.Store
+	// CatchUp, if it is set before Start, stands for the channels.
+	CatchUp func(context.Context)
 	// Stop stops the inbox and closes its database. The end of the test does so too.
 	Stop func()
 
@@ -49,12 +56,16 @@ func (in *Inbox) Start() {
 	db, err := store.Open(ctx, in.Path)
 	in.check(err)
 	opts := inbox.Options{Store: db, Machine: Machine, AskTimeout: AskTimeout, History: History, Log: slog.New(slog.DiscardHandler)}
-	if in.Wrap != nil {
+	if opts.CatchUp = in.CatchUp; in.Wrap != nil {
 		opts.Store = in.Wrap(db)
 	}
 	opened, err := inbox.Open(ctx, opts)
 	in.check(err)
+	person, err := presence.Open(ctx, presence.Options{Store: db, Waiting: opened.AnyOpen})
+	in.check(err)
+	in.Roster, in.Presence = roster.New(opened, Machine), person
 	var running sync.WaitGroup
+	running.Go(func() { _ = person.Run(ctx) }) // it only ever returns nil
 	running.Go(func() { _ = opened.Run(ctx) }) // it only ever returns nil
 	in.Inbox, in.DB = opened, db
 	in.Stop = sync.OnceFunc(func() {

@@ -1,4 +1,5 @@
-package uplink
+// Package hub enrols this machine with a hub.
+package hub
 
 import (
 	"cmp"
@@ -16,8 +17,8 @@ import (
 	"github.com/beckon/beckon/internal/wire"
 )
 
-// Setup is `beckon setup hub`.
-func Setup() setup.Target {
+// Target is `beckon setup hub`.
+func Target() setup.Target {
 	var given config.Hub
 	return setup.Target{
 		Name:  "hub",
@@ -83,9 +84,7 @@ func nameAt(ctx context.Context, hub config.Hub) (string, error) {
 		return "", err
 	}
 	defer conn.Close()
-	ctx, cancel := context.WithTimeoutCause(ctx, callWait, errSilent)
-	defer cancel()
 	var me wire.Machine
-	err = conn.Call(ctx, http.MethodGet, "/v1/uplink", nil, &me)
+	err = conn.Brief(ctx, http.MethodGet, "/v1/uplink", nil, &me)
 	return me.Name, err
 }

@@ -1,0 +1,9 @@
+package daemon
+
+import (
+	"context"
+
+	"github.com/beckon/beckon/internal/config"
+)
+
+func (d *daemon) ntfy(context.Context, config.Config) (part, error) { return nil, nil }
