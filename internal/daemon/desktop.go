@@ -4,6 +4,16 @@ import (
 	"context"
 
 	"github.com/beckon/beckon/internal/config"
+	"github.com/beckon/beckon/internal/desktop"
 )
 
-func (d *daemon) desktop(context.Context, config.Config) (part, error) { return nil, nil }
+func (d *daemon) desktop(context.Context, config.Config) (part, error) {
+	if !desktop.Possible() {
+		return nil, nil
+	}
+	return desktop.New(desktop.Options{
+		Inbox: d.inbox, Sockets: d.tmuxSockets, PageURL: d.pageURL, Log: d.Log,
+		Wanted: func() bool { return d.config().Notify.Desktop },
+		Quiet:  func() bool { return !d.presence.QuietUntil("").IsZero() },
+	}), nil
+}

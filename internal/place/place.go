@@ -60,8 +60,37 @@ func Find(ctx context.Context, sockets []string, pid int) (Terminal, error) {
 	return t, nil
 }
 
-// InTmux reports whether the terminal is a pane of tmux.
-func (t Terminal) InTmux() bool { return t.pane != nil }
+// inTmux also holds for a pane of a server that was not looked in.
+func (t Terminal) inTmux() bool { return t.pane != nil || tmux.Getenv(t.pid, "TMUX") != "" }
+
+// LastKey returns when a key was last read from the terminal. That can be eight
+// seconds early: Linux notes no more, so as not to give away how a person types.
+// It is zero in tmux, where a program's keys cannot be told from a person's.
+func (t Terminal) LastKey() time.Time {
+	var st unix.Stat_t
+	if t.inTmux() || unix.Stat(t.Device, &st) != nil {
+		return time.Time{}
+	}
+	return time.Unix(st.Atim.Unix())
+}
+
+// attention is how long after a key the person is taken to be still looking, where nothing better is known.
+const attention = 30 * time.Second
+
+// Watched reports whether the person seems to be looking at the terminal.
+func (t Terminal) Watched(ctx context.Context) bool {
+	if t.pane == nil {
+		return time.Since(t.LastKey()) < attention
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	clients := t.pane.Clients(ctx)
+	if len(clients) == 0 {
+		return false
+	}
+	c := clients[0]
+	return c.Shows(*t.pane) && c.Focused && (c.ReportsFocus || time.Since(c.LastKey) < attention)
+}
 
 // devicePath finds a terminal by its device number, as ttyname(3) does.
 func devicePath(number uint64) string {

@@ -18,8 +18,9 @@ type Client struct {
 	// LastKey is the start of the second in which it last sent anything. Keys
 	// that a program sends to a pane do not count.
 	LastKey time.Time
-	// Focused is false once the terminal has reported that it lost the focus.
-	Focused bool
+	// Focused is false once the terminal has reported that it lost the focus,
+	// which it does only where ReportsFocus is set.
+	Focused, ReportsFocus bool
 }
 
 // Clients returns the terminals attached to these servers or, given none, to
@@ -30,14 +31,14 @@ func Clients(ctx context.Context, sockets []string) []Client {
 	}
 	var clients []Client
 	for _, socket := range sockets {
-		const format = "#{client_control_mode} #{client_tty} #{client_pid} #{pane_id} #{client_activity} #{client_flags},"
+		const format = "#{client_control_mode} #{client_tty} #{client_pid} #{pane_id} #{client_activity} #{focus-events} #{client_flags},"
 		out, _ := command(ctx, socket, "list-clients", "-F", format).Output()
 		for line := range strings.Lines(string(out)) {
 			c := Client{Socket: socket}
 			var control bool
 			var second int64
 			var flags string
-			if _, err := fmt.Sscan(line, &control, &c.Device, &c.PID, &c.Pane, &second, &flags); err != nil || control {
+			if _, err := fmt.Sscan(line, &control, &c.Device, &c.PID, &c.Pane, &second, &c.ReportsFocus, &flags); err != nil || control {
 				continue
 			}
 			c.LastKey, c.Focused = time.Unix(second, 0), slices.Contains(strings.Split(flags, ","), "focused")

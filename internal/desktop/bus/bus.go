@@ -1,0 +1,2 @@
+// Package bus connects to the D-Bus buses of a Linux desktop.
+package bus
