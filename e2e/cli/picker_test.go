@@ -31,7 +31,7 @@ func TestThePickerWalksThroughTheOpenQuestions(t *testing.T) {
 	expect(t, asker.Wait(), 0, "Unit\nand 文档\n", "")
 
 	pane.Await("│ rm -rf build")
-	pane.Await("> Leave it for later")
+	pane.Await("> Decide later")
 	pane.Keys("Down", "Down", "Enter")
 	pane.Await("Tell the agent why")
 	pane.Submit("not now")

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/beckon/beckon/client"
 	"github.com/beckon/beckon/internal/menu"
@@ -15,8 +16,8 @@ import (
 
 // picker walks a person through the open questions.
 type picker struct {
-	ctx    context.Context
 	client *client.Client
+	open   *openSet
 	out    output
 	menu   *menu.Terminal
 	queue  bool
@@ -26,53 +27,56 @@ type picker struct {
 const (
 	pickText = -1 - iota
 	pickSkip
+	pickJump
 	pickLater
 )
 
+// errJumped ends the picker, which would otherwise cover the terminal from a pop-up.
+var errJumped = errors.New("went to the agent's terminal")
+
 func runPicker(ctx context.Context, c *client.Client, out output, queue bool, args []string) error {
-	p := picker{ctx, c, out, menu.Open(os.Stdin, out, func(s string) string { return out.paint(cyan, s) }), queue}
-	var err error
-	if len(args) == 1 {
-		err = p.answerOne(readID(args[0]))
-	} else {
-		err = p.answerAll()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	open, err := followOpen(ctx, c)
+	if err != nil {
+		return err
 	}
-	if errors.Is(err, menu.ErrLeft) {
-		return nil
+	p := picker{c, open, out, menu.Open(os.Stdin, out, func(s string) string { return out.paint(cyan, s) }), queue}
+	if len(args) == 1 {
+		err = p.answerOne(ctx, args[0])
+	} else {
+		err = p.answerAll(ctx)
+	}
+	if errors.Is(err, menu.ErrLeft) || errors.Is(err, errJumped) || ctx.Err() != nil {
+		return nil //nolint:nilerr // the person has left
 	}
 	return err
 }
 
-func (p picker) answerOne(id string) error {
-	q, err := p.client.Get(p.ctx, id)
-	if err != nil {
-		return err
-	}
-	return p.answer(q)
-}
-
-func (p picker) answerAll() error {
+func (p picker) answerAll(ctx context.Context) error {
 	seen := map[string]bool{}
-	for {
-		open, err := openQuestions(p.ctx, p.client)
-		if err != nil {
-			return err
-		}
-		open = slices.DeleteFunc(open, func(q question.Question) bool { return seen[q.ID] })
-		switch {
-		case len(open) == 0 && len(seen) == 0:
-			p.out.linef("No open questions.")
-			return nil
-		case len(open) == 0:
+	rest := func() []question.Question {
+		return slices.DeleteFunc(p.open.list(), func(q question.Question) bool { return seen[q.ID] })
+	}
+	if len(rest()) == 0 {
+		p.out.linef("No open questions.")
+	}
+	for interrupted := false; ; {
+		open := rest()
+		if len(open) == 0 {
 			return nil
 		}
-		q, err := p.choose(open)
-		if err != nil {
-			return err
+		id, err := open[0].ID, error(nil)
+		// Keys on their way to a question that has just closed must not answer the next.
+		if len(open) > 1 || interrupted {
+			if id, err = p.choose(ctx, rest); err != nil {
+				return err
+			}
 		}
-		seen[q.ID] = true
-		if err := p.answerOne(q.ID); question.ReasonOf(err) != "" {
-			p.out.linef("%s", p.out.paint(yellow, plain.Line(err.Error())))
+		seen[id] = true
+		err = p.answerOne(ctx, id)
+		if interrupted = question.ReasonOf(err) != ""; interrupted {
+			p.out.block(yellow, "! ", err.Error())
 		} else if err != nil {
 			return err
 		}
@@ -80,64 +84,171 @@ func (p picker) answerAll() error {
 	}
 }
 
-func (p picker) choose(open []question.Question) (question.Question, error) {
-	if len(open) == 1 {
-		return open[0], nil
+// choose returns the id of one of the questions, which come and go meanwhile.
+func (p picker) choose(ctx context.Context, current func() []question.Question) (string, error) {
+	var ids []string // an entry's value is its place in these, which never changes
+	value, err := p.menu.Pick(ctx, p.open.changed, func() menu.List {
+		open := current()
+		agents := make([]question.Agent, len(open))
+		for i, q := range open {
+			agents[i] = q.Agent
+		}
+		var rows [][]string
+		for i, who := range p.out.nameAgents(agents) {
+			rows = append(rows, []string{age(open[i].AskedAt), who.name, who.project, summary(open[i])})
+		}
+		list := menu.List{Title: p.out.paint(bold, headingOf(open))}
+		for i, label := range align(rows) {
+			if !slices.Contains(ids, open[i].ID) {
+				ids = append(ids, open[i].ID)
+			}
+			list.Entries = append(list.Entries, menu.Entry{Label: label, Value: slices.Index(ids, open[i].ID)})
+		}
+		return list
+	})
+	if err != nil {
+		return "", err
 	}
-	entries := make([]menu.Entry, len(open))
-	for i, q := range open {
-		entries[i] = menu.Entry{Value: i, Label: fmt.Sprintf("%3s  %s  %s  %s", age(q.AskedAt), plain.Line(q.Agent.Kind), place(q.Agent), summary(q))}
-	}
-	i, err := p.menu.Choose(p.ctx, p.out.paint(bold, fmt.Sprintf("%d open questions", len(open))), entries)
-	return open[i], err
+	return ids[value], nil
 }
 
-func (p picker) answer(q question.Question) error {
-	p.out.question(q)
-	// The list below cuts what does not fit a line, such as the exact rule of a wider permission.
-	if slices.ContainsFunc(q.Options, func(o question.Option) bool { return o.Description != "" || len(o.Label) > p.out.width/2 }) {
-		p.out.options(q)
+func headingOf(open []question.Question) string {
+	turns := 0
+	for _, q := range open {
+		if q.Kind.Permits().Stop {
+			turns++
+		}
 	}
-	p.out.linef("")
-	if len(q.Can) == 0 {
-		p.out.receipt(q)
-		return question.Refuse(question.Closed, "question %s cannot be answered here", q.ID)
+	var parts []string
+	if n := len(open) - turns; n > 0 {
+		parts = append(parts, count(n, "open question"))
 	}
-	picks, err := p.pick(q)
-	if err != nil || picks[0] == pickLater {
-		return err
+	if turns > 0 {
+		parts = append(parts, count(turns, "stopped agent"))
 	}
-	reply := question.Reply{Skip: picks[0] == pickSkip, Queue: p.queue && q.Accepts(question.CanQueue)}
-	switch {
-	case slices.Contains(picks, pickText):
-		reply.Text, err = p.menu.Write(p.ctx, "Your answer")
-	case q.Kind.Grants() && picks[0] == question.Deny:
-		reply.Text, err = p.menu.Write(p.ctx, "Tell the agent why (optional)")
-	}
+	return strings.Join(parts, ", ")
+}
+
+func (p picker) answerOne(ctx context.Context, id string) error {
+	q, err := findQuestion(ctx, p.client, id)
 	if err != nil {
 		return err
 	}
-	reply.Options = slices.DeleteFunc(picks, func(i int) bool { return i < 0 })
-	return giveReply(p.ctx, p.client, p.out, q.ID, reply)
+	if q.State != question.Open {
+		p.out.question(q)
+		p.out.linef("")
+		p.out.receipt(q)
+		return closedRefusal(q)
+	}
+	asking, done := p.open.whileOpen(ctx, q.ID)
+	defer done()
+	choices := choicesOf(q)
+	if err := p.present(asking, q, choices); err != nil {
+		return err
+	}
+	picks, err := p.menu.Choose(asking, choices)
+	switch {
+	case err != nil || picks[0] == pickLater:
+		return err
+	case picks[0] == pickJump:
+		if err := jump(ctx, q.ID, q.Agent); err != nil {
+			return question.Refuse(question.Invalid, "%v", err)
+		}
+		return errJumped
+	}
+	return p.reply(ctx, asking, q, picks)
 }
 
-func (p picker) pick(q question.Question) ([]int, error) {
-	var entries []menu.Entry
-	for i, option := range q.Options {
-		if !q.Incomplete || i == question.Deny {
-			entries = append(entries, menu.Entry{Label: plain.Line(option.Label), Value: i})
+// present prints the question, a screen at a time if it would not fit above its choices.
+func (p picker) present(ctx context.Context, q question.Question, choices menu.List) error {
+	var text strings.Builder
+	draft := output{&text, p.out.width - 1, p.out.colour}
+	draft.question(q)
+	// The list of choices cuts what does not fit a line, such as the exact rule of a wider permission.
+	if !q.Accepts(question.CanChoose) || slices.ContainsFunc(q.Options, func(o question.Option) bool {
+		return o.Description != "" || len(plain.For(q).Label(o.Label)) > p.out.width/2
+	}) {
+		draft.options(q)
+	}
+	if terminalOnly(q) {
+		draft.linef("\nOnly the agent's own terminal can answer this.")
+	}
+	draft.block(faint, "  ", plain.Line(q.Note.Text))
+	if rows := strings.Split(strings.TrimSuffix(text.String(), "\n"), "\n"); len(rows)+1+choices.Rows() > p.menu.Height() {
+		if err := p.menu.Page(ctx, rows); err != nil {
+			return err
 		}
 	}
-	later := menu.Entry{Label: "Leave it for later", Value: pickLater, Alone: true}
-	if q.Kind.Grants() {
-		// An Enter meant for the step before must not allow anything.
-		entries = append([]menu.Entry{later}, entries...)
-	} else {
-		entries = append(entries, menu.Entry{Label: "Write an answer…", Value: pickText}, menu.Entry{Label: "Skip it", Value: pickSkip, Alone: true}, later)
+	p.out.linef("%s", &text)
+	return nil
+}
+
+// reply asks for any text that the picks call for, until the answer is one that the question takes.
+func (p picker) reply(ctx, asking context.Context, q question.Question, picks []int) (err error) {
+	reply := question.Reply{Skip: picks[0] == pickSkip, Queue: p.queue && q.Accepts(question.CanQueue), SawAll: true}
+	var prompt string
+	switch permits := q.Kind.Permits(); {
+	case slices.Contains(picks, pickText) && permits.Stop:
+		prompt = "Its next prompt"
+	case slices.Contains(picks, pickText):
+		prompt = "Your answer"
+	case permits.WholeView && picks[0] == question.Deny && q.Accepts(question.CanText):
+		prompt = "Tell the agent why (optional)"
 	}
-	if q.MultiSelect {
-		return p.menu.ChooseSeveral(p.ctx, "Choose one or more", entries)
+	reply.Options = slices.DeleteFunc(picks, func(i int) bool { return i < 0 })
+	if prompt != "" {
+		reply.Text, err = p.menu.Write(asking, prompt, func(text string) error {
+			_, err := q.Resolve(question.Reply{Options: reply.Options, Text: text})
+			return err
+		})
 	}
-	pick, err := p.menu.Choose(p.ctx, "Choose", entries)
-	return []int{pick}, err
+	if err == nil {
+		err = giveReply(ctx, p.client, p.out, q.ID, reply)
+	}
+	if err != nil && reply.Text != "" && !errors.Is(err, menu.ErrLeft) {
+		p.out.linef("You had written:")
+		p.out.block(normal, detailMargin, reply.Text)
+	}
+	return err
+}
+
+// choicesOf lists what can be done about an open question, with its options under the numbers that `show` prints.
+func choicesOf(q question.Question) menu.List {
+	permits := q.Kind.Permits()
+	list := menu.List{Title: "Choose", Read: func(typed string) ([]int, error) { return readOptions(q, typed) }}
+	add := func(offered bool, label string, value int) {
+		if offered {
+			list.Entries = append(list.Entries, menu.Entry{Label: label, Value: value, Alone: value < pickText})
+		}
+	}
+	const later = "Decide later (it stays open)"
+	add(permits.WholeView, later, pickLater) // first, since an Enter meant for the step before must not allow anything
+	for i, option := range q.Options {
+		add(q.Accepts(question.CanChoose) && (!q.Incomplete || i == question.Deny), fmt.Sprintf("%d. %s", i+1, plain.For(q).Label(option.Label)), i)
+	}
+	write, skip := "Write an answer…", "Give no answer (the agent goes on without one)"
+	if permits.Stop {
+		write, skip = "Write its next prompt…", "Dismiss it (nothing is sent)"
+	}
+	add(permits.Text && q.Accepts(question.CanText), write, pickText)
+	add(q.Accepts(question.CanSkip), skip, pickSkip)
+	add(q.Agent.Place != "", "Go to its terminal", pickJump)
+	add(!permits.WholeView, later, pickLater)
+	if q.MultiSelect && q.Accepts(question.CanChoose) {
+		list.Title, list.Several = "Choose one or more", true
+	}
+	return list
+}
+
+// readOptions returns the options that a number or a label names, when typed at the list.
+func readOptions(q question.Question, typed string) ([]int, error) {
+	q.Rule = nil // it judges the whole answer, of which this may be a part
+	answer, err := q.Resolve(question.Reply{Typed: typed, Numbered: true, SawAll: true})
+	if option, _, ok := readVerdict(q, []string{typed}); ok && err != nil {
+		return []int{option}, nil
+	}
+	if question.ReasonOf(err) == question.Ambiguous {
+		return nil, errors.New("that fits several options: use ↑↓")
+	}
+	return answer.Options, nil
 }

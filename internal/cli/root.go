@@ -21,10 +21,11 @@ func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "beckon",
 		Short: "Answer your coding agents' questions from chat, a web page or the command line",
-		Long: `Beckon catches a question from a coding agent that is already running, shows it
-in chat, on a web page and here, and carries the answer back.
+		Long: `Beckon notices when a coding agent that is already running stops, to ask or
+because it is done. It shows that in chat, on a web page and here, and carries
+your answer back.
 
-Start with "beckon serve".
+Start with "beckon setup".
 
 Exit status: 0 done; 1 failed or refused; 2 wrong usage; 3 a question got no
 answer, or was no longer open.`,
@@ -32,26 +33,21 @@ answer, or was no longer open.`,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(
-		serveCommand(),
-		machineCommand(),
-		askCommand(),
-		listCommand(),
-		showCommand(),
-		answerCommand(),
-		openCommand(),
-		statusCommand(),
-		hookCommand(),
-		setupCommand(),
-		doctorCommand(),
-		awayCommand(),
-		backCommand(),
-		mcpCommand(),
-		pluginCommand(),
-		codexCommand(),
-	)
+	cobra.EnableCommandSorting = false
+	addGroup(root, "Answer your agents:", answerCommand(), listCommand(), showCommand(), agentsCommand(), tellCommand(), jumpCommand(), openCommand(), forgetCommand())
+	addGroup(root, "Come and go:", awayCommand(), backCommand(), muteCommand())
+	addGroup(root, "Set up and check:", setupCommand(), serveCommand(), statusCommand(), doctorCommand(), machineCommand())
+	addGroup(root, "For scripts and agents:", askCommand(), watchCommand(), mcpCommand(), hookCommand(), pluginCommand(), codexCommand())
 	refuseUnknownTopics(root)
 	return root
+}
+
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, cmd := range commands {
+		cmd.GroupID = title
+	}
+	root.AddCommand(commands...)
 }
 
 // refuseUnknownTopics mends cobra's own commands, which succeed for a shell or a command that does not exist.
@@ -115,12 +111,20 @@ func Main() int {
 	}
 	status := exitStatus(err, began)
 	if err.Error() != "" {
-		fmt.Fprintln(os.Stderr, "beckon:", plain.Text(err.Error()))
+		fmt.Fprintln(os.Stderr, "beckon:", errorText(err))
 	}
 	if status == exitUsage {
 		fmt.Fprintf(os.Stderr, "See \"%s --help\".\n", cmd.CommandPath())
 	}
 	return status
+}
+
+// errorText puts a refusal on one line: it may quote an agent, whose lines must not pass for ours.
+func errorText(err error) string {
+	if question.ReasonOf(err) != "" {
+		return plain.Line(err.Error())
+	}
+	return plain.Text(err.Error())
 }
 
 func exitStatus(err error, began bool) int {

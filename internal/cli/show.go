@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,9 +21,9 @@ func showCommand() *cobra.Command {
 		Use:               "show ID",
 		Short:             "Show one question, whole, with what happened to it",
 		Args:              cobra.ExactArgs(1),
-		ValidArgsFunction: completeID,
+		ValidArgsFunction: completeWith(openIDs),
 		RunE: withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
-			q, err := c.Get(cmd.Context(), readID(args[0]))
+			q, err := findQuestion(cmd.Context(), c, args[0])
 			if err != nil {
 				return err
 			}
@@ -32,9 +33,7 @@ func showCommand() *cobra.Command {
 			out := outputOf(cmd)
 			out.question(q)
 			out.options(q)
-			if q.MultiSelect && q.State == question.Open {
-				out.linef("  %s", out.paint(faint, "Choose one or more."))
-			}
+			out.howToAnswer(q)
 			out.linef("")
 			out.receipt(q)
 			out.history(q)
@@ -45,90 +44,119 @@ func showCommand() *cobra.Command {
 	return cmd
 }
 
-// readID forgives the capitals and spaces that copying by hand adds.
-func readID(arg string) string { return strings.ToLower(strings.TrimSpace(arg)) }
+// The margins of text that is not Beckon's own.
+const (
+	saidMargin   = "> "   // what the agent says
+	detailMargin = "  │ " // the command, diff or plan itself, or a person's answer
+)
 
 // question prints all that a person needs to decide.
 func (o output) question(q question.Question) {
-	title := fmt.Sprintf("%s  %s", o.paint(cyan, plain.Line(q.ID)), plain.Line(string(q.Kind)))
+	show := plain.For(q)
+	title := o.paint(cyan, plain.Line(q.ID)) + "  " + plain.Line(string(q.Kind))
 	if q.Count > 1 {
 		title += fmt.Sprintf(" %d of %d", q.Index+1, q.Count)
 	}
-	o.linef("%s from %s", title, describeAgent(q.Agent))
+	o.linef("%s", title)
+	a := q.Agent
+	from := plain.Line(a.Kind) + " " + a.ID()
+	if a.Machine != "" {
+		from += " on " + plain.Line(a.Machine)
+	}
+	for _, fact := range [][2]string{
+		{"From:      ", from}, {"Title:     ", plain.Line(a.Title)}, {"Directory: ", show.Dir(project.ShortDir(a.Dir))},
+		{"Branch:    ", plain.Line(a.Branch)}, {"Terminal:  ", plain.Line(a.Place)},
+	} {
+		if fact[1] != "" {
+			o.entry(o.paint(faint, fact[0]), normal, fact[1])
+		}
+	}
 	if q.Context != "" {
 		o.linef("")
-		o.block(faint, "> ", q.Context)
+		o.block(faint, saidMargin, show.Context(q.Context))
 	}
 	o.linef("")
-	if q.Header != "" {
-		o.linef("%s", o.paint(faint, plain.Line(q.Header)))
+	if q.Erased {
+		o.linef("Its text has been erased.")
+		return
 	}
-	o.block(bold, "", q.Question)
+	if !strings.EqualFold(q.Header, string(q.Kind)) {
+		o.block(faint, saidMargin, show.Header(q.Header))
+	}
+	if q.Kind.Permits().Stop && q.Detail != "" { // the message ends with the question
+		o.block(normal, saidMargin, show.Detail(q.Detail))
+		return
+	}
+	o.block(bold, saidMargin, show.Question(q.Question))
 	if q.Detail != "" {
 		o.linef("")
-		o.block("0", "  │ ", q.Detail)
+		o.block(normal, detailMargin, show.Detail(q.Detail))
 	}
-	if q.Incomplete {
+	if q.Incomplete && len(q.Can) > 0 {
 		o.linef("\n%s", o.paint(yellow, "Beckon could not get all of this, so it can be allowed only in the agent's terminal."))
 	}
 }
 
-func describeAgent(a question.Agent) string {
-	text := a.Kind
-	if a.Title != "" {
-		text += " “" + a.Title + "”"
-	}
-	if a.Dir != "" {
-		text += " in " + project.ShortDir(a.Dir)
-	}
-	if a.Branch != "" {
-		text += " (" + a.Branch + ")"
-	}
-	if a.Machine != "" {
-		text += " on " + a.Machine
-	}
-	return plain.Line(text)
-}
-
-// block prints text behind a margin, so that none of its lines can pass for one of ours.
-func (o output) block(s style, margin, text string) {
-	for line := range strings.Lines(plain.Text(text)) {
-		o.linef("%s%s", o.paint(faint, margin), o.paint(s, strings.TrimSuffix(line, "\n")))
-	}
-}
-
 func (o output) options(q question.Question) {
-	if len(q.Options) > 0 {
-		o.linef("")
+	if len(q.Options) == 0 || terminalOnly(q) && q.Kind.Permits().WholeView { // the terminal's dialog has its own
+		return
 	}
+	o.linef("")
+	show := plain.For(q)
 	for i, option := range q.Options {
 		mark := " "
 		if q.Answer != nil && slices.Contains(q.Answer.Options, i) {
 			mark = o.paint(green, "✓")
 		}
-		o.linef("%s %d. %s", mark, i+1, plain.Line(option.Label))
-		o.block(faint, "     ", option.Description)
+		o.entry(fmt.Sprintf("%s %d. ", mark, i+1), normal, show.Label(option.Label))
+		o.block(faint, "     "+saidMargin, show.Description(option.Description))
+	}
+}
+
+// terminalOnly reports whether q waits for an answer that Beckon cannot carry.
+func terminalOnly(q question.Question) bool {
+	return q.State == question.Open && len(q.Can) == 0 && q.Note.Code != noteProposed
+}
+
+// howToAnswer says what the options leave unsaid.
+func (o output) howToAnswer(q question.Question) {
+	switch id := plain.Line(q.ID); {
+	case q.State != question.Open:
+	case terminalOnly(q):
+		o.linef("\nOnly the agent's own terminal can answer this: `beckon jump %s` goes there.", id)
+	case q.Kind.Permits().Stop:
+		o.linef("\nGive it its next prompt with `beckon tell %s TEXT`.", q.Agent.ID())
+	case q.MultiSelect:
+		o.linef("  %s", o.paint(faint, "Choose one or more."))
 	}
 }
 
 // receipt prints the answer, if there is one, and how far it has come.
 func (o output) receipt(q question.Question) {
 	if a := q.Answer; a != nil {
-		said := strings.Join(a.Selected, ", ")
+		said := plain.For(q).Label(strings.Join(a.Selected, ", "))
 		if a.Skipped {
 			said = "skipped"
 		}
-		o.linef("Answer: %s", strings.TrimSpace(o.paint(bold, plain.Line(said))+" (by "+plain.Line(a.By)+")"))
-		o.block(bold, "  │ ", a.Custom)
+		o.entry("Answer: ", bold, strings.TrimSpace(said+" (by "+answerer(*a)+")"))
+		o.block(bold, detailMargin, plain.Text(a.Custom))
 	}
-	line := "State:  " + o.state(q.State)
-	if q.Note.Text != "" {
-		line += ". " + plain.Line(q.Note.Text)
-	}
+	lead, rest := "State:  "+o.state(q.State), ""
 	if q.State == question.Open && !q.ExpiresAt.IsZero() {
-		line += " until " + q.ExpiresAt.Local().Format(time.DateTime)
+		lead += " until " + q.ExpiresAt.Local().Format(time.DateTime)
 	}
-	o.linef("%s", line)
+	if q.Note.Text != "" {
+		lead, rest = lead+". ", plain.Line(q.Note.Text)
+	}
+	o.entry(lead, normal, rest)
+}
+
+// answerer names who gave an answer. Anyone can take any name, so the id stays beside it.
+func answerer(a question.Answer) string {
+	if a.ByName != "" {
+		return plain.Line(a.ByName + ", " + a.By)
+	}
+	return plain.Line(cmp.Or(a.By, "someone"))
 }
 
 func (o output) state(s question.State) string {

@@ -10,27 +10,40 @@ import (
 	"github.com/beckon/beckon/internal/plain"
 )
 
-// Write returns what the person types or pastes before Enter. A pasted line break is text.
-func (t *Terminal) Write(ctx context.Context, title string) (string, error) {
-	l := &line{title: title, accent: t.accent}
+// Write returns what the person types or pastes before Enter. A pasted line
+// break is text. While check refuses the text, the person is told why and can go
+// on editing. With an error, it returns what had been written by then.
+func (t *Terminal) Write(ctx context.Context, title string, check func(string) error) (string, error) {
+	l := &line{title: title, accent: t.accent, check: check}
 	err := t.run(ctx, l)
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.Join(l.typed, "")), err
+	return l.text(), err
 }
 
 type line struct {
-	title  string
-	accent func(string) string
-	typed  []string // one character each
+	title   string
+	accent  func(string) string
+	check   func(string) error
+	typed   []string // one character each
+	problem error    // with the text, when Enter was last pressed
+}
+
+func (l *line) text() string {
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.Join(l.typed, ""))
 }
 
 func (l *line) frame(width, height int) []string {
 	text := plain.Text(strings.NewReplacer("\r", "\n", "\t", " ").Replace(strings.Join(l.typed, "")))
 	rows := strings.Split(ansi.Hardwrap(l.accent("> ")+text+l.accent("▏"), width, true), "\n")
-	rows = rows[max(len(rows)-(height-3), 0):]
-	return append(append([]string{ansi.Truncate(l.title, width, "…")}, rows...), ansi.Truncate("enter send · esc leave", width, "…"))
+	help := "enter send · esc leave"
+	if l.problem != nil {
+		help = plain.Line(l.problem.Error())
+	}
+	rows = append(rows, strings.Split(ansi.Wrap(help, width, ""), "\n")...)
+	return append([]string{ansi.Truncate(l.title, width, "…")}, rows[max(len(rows)-(height-2), 0):]...)
 }
 
 func (l *line) press(k key) (done bool) {
+	l.problem = nil
 	switch {
 	case k.pasted || !strings.ContainsFunc(k.text, unicode.IsControl):
 		l.typed = append(l.typed, k.text)
@@ -38,6 +51,9 @@ func (l *line) press(k key) (done bool) {
 		l.typed = l.typed[:max(len(l.typed)-1, 0)]
 	case k.text == "\x15": // Ctrl-U
 		l.typed = nil
+	case k.text == enter:
+		l.problem = l.check(l.text())
+		return l.problem == nil
 	}
-	return !k.pasted && k.text == "\r"
+	return false
 }

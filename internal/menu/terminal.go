@@ -1,8 +1,9 @@
-// Package menu asks a person at a terminal to choose from a list, or to write
-// a line. It draws below what is already on the screen, and leaves no trace.
+// Package menu asks a person at a terminal to choose from a list, to write a
+// line, or to read a long text. It draws below what is already on the screen,
+// and leaves no trace.
 //
 // A terminal UI framework would add a tenth to the binary, and time to every
-// start of a hook, for these two prompts.
+// start of a hook, for these three prompts.
 package menu
 
 import (
@@ -17,7 +18,8 @@ import (
 	"golang.org/x/term"
 )
 
-// ErrLeft is returned when the person presses Escape or Ctrl-C.
+// ErrLeft is returned when the person presses Escape or Ctrl-C. A prompt whose
+// context ends returns that context's cause instead.
 var ErrLeft = errors.New("left the menu")
 
 // Terminal is a person's keyboard and screen.
@@ -53,13 +55,34 @@ type key struct {
 	pasted bool
 }
 
+// The keys that several prompts take.
+const (
+	enter = "\r"
+	up    = "\x1b[A"
+	down  = "\x1b[B"
+)
+
 // prompt is one question on the screen.
 type prompt interface {
 	frame(width, height int) []string
 	press(key) (done bool)
 }
 
-func (t *Terminal) run(ctx context.Context, p prompt) error {
+// Height returns how many rows the screen has.
+func (t *Terminal) Height() int {
+	_, height := t.size()
+	return height
+}
+
+func (t *Terminal) size() (width, height int) {
+	width, height, _ = term.GetSize(int(t.in.Fd()))
+	return max(width, 20), max(height, 6)
+}
+
+func (t *Terminal) run(ctx context.Context, p prompt) error { return t.runLive(ctx, p, nil, nil) }
+
+// runLive also calls update whenever changed delivers, and ends when that returns false.
+func (t *Terminal) runLive(ctx context.Context, p prompt, changed <-chan struct{}, update func() bool) error {
 	cooked, err := term.MakeRaw(int(t.in.Fd()))
 	if err != nil {
 		return err
@@ -71,12 +94,17 @@ func (t *Terminal) run(ctx context.Context, p prompt) error {
 		_ = term.Restore(int(t.in.Fd()), cooked) // it fails only if the terminal is gone
 	}()
 	for unread := ""; ; {
-		width, height, _ := term.GetSize(int(t.in.Fd()))
-		t.draw(p.frame(max(width, 20)-1, max(height, 6)))
+		width, height := t.size()
+		t.draw(p.frame(width-1, height))
 		var input string
 		select {
 		case input = <-t.input:
+		case <-changed:
+			if update() {
+				continue
+			}
 		case <-ctx.Done():
+			return context.Cause(ctx)
 		}
 		if input == "" {
 			return ErrLeft
@@ -122,4 +150,11 @@ func (t *Terminal) draw(frame []string) {
 	}
 	fmt.Fprint(t.out, back, ansi.EraseScreenBelow, strings.Join(frame, "\r\n"))
 	t.rows = len(frame)
+}
+
+func cut(frame []string, width int) []string {
+	for i, line := range frame {
+		frame[i] = ansi.Truncate(line, width, "…")
+	}
+	return frame
 }

@@ -13,7 +13,7 @@ func TestAPasteMayBeCutAnywhere(t *testing.T) {
 	for cut := range len(rest) {
 		first, unread := decode(ansi.BracketedPasteStart + rest[:cut])
 		second, _ := decode(unread + rest[cut:])
-		l, sent := &line{}, 0
+		l, sent := &line{check: func(string) error { return nil }}, 0
 		for _, k := range append(first, second...) {
 			if l.press(k) {
 				sent++

@@ -18,7 +18,7 @@ type Fields struct {
 // For says how the question's texts are to be shown.
 func For(q question.Question) Fields {
 	f := Fields{Header: Line, Question: Text, Detail: Text, Context: Text, Label: Line, Description: Text, Dir: ExactLine}
-	if q.Kind.Grants() {
+	if q.Kind.Permits().WholeView {
 		f.Label, f.Description = ExactLine, Exact // a wider permission's rule
 	}
 	if q.Kind == question.KindApproval {
