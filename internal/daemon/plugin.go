@@ -4,6 +4,10 @@ import (
 	"context"
 
 	"github.com/beckon/beckon/internal/config"
+	"github.com/beckon/beckon/internal/source/plugin"
 )
 
-func (d *daemon) plugin(context.Context, config.Config) (part, error) { return nil, nil }
+func (d *daemon) plugin(context.Context, config.Config) (part, error) {
+	d.hooks[plugin.HookName] = plugin.Hook(d.source)
+	return nil, nil
+}

@@ -143,3 +143,11 @@ func Verdict(q question.Question, option int, reason string) *question.Answer {
 	}
 	return &question.Answer{Options: []int{option}, Selected: []string{q.Options[option].Label}, Custom: reason}
 }
+
+// PromptOf returns the next prompt that an answered turn gives its agent.
+func PromptOf(turn question.Question) string {
+	if turn.Answer == nil {
+		return ""
+	}
+	return strings.Join(Texts(*turn.Answer), "\n\n")
+}

@@ -25,6 +25,15 @@ type watch struct {
 	path    string
 	target  string // path, or while that is missing the nearest directory above it
 	changed func()
+	// stopAbove ends the watch of a target above path, where the system has a lighter way to keep one.
+	stopAbove func()
+}
+
+func (at *watch) leaveAbove() {
+	if at.stopAbove != nil {
+		at.stopAbove()
+		at.stopAbove = nil
+	}
 }
 
 // Watch calls changed when the file at path is written, made, replaced or
@@ -63,6 +72,7 @@ func (w *Watcher) remove(removed *watch) {
 		return
 	}
 	delete(w.watches, removed)
+	removed.leaveAbove()
 	w.release(removed.target)
 	if len(w.watches) == 0 {
 		go w.notify.Close() // it waits for listen, which may be waiting for the mutex
@@ -74,12 +84,32 @@ func (w *Watcher) remove(removed *watch) {
 func (w *Watcher) aim(at *watch) error {
 	for {
 		old := at.target
+		at.leaveAbove()
 		at.target = nearest(at.path)
-		err := w.notify.Add(at.target) // adding again picks up a file that has been replaced
+		err := errors.ErrUnsupported
+		if at.target != at.path {
+			at.stopAbove, err = watchEntries(at.target, func() { w.descend(at) })
+		}
+		if errors.Is(err, errors.ErrUnsupported) {
+			err = w.notify.Add(at.target) // adding again picks up a file that has been replaced
+		}
 		w.release(old)
 		if at.target == nearest(at.path) && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
+	}
+}
+
+// descend is told of a change in a directory above the path.
+func (w *Watcher) descend(at *watch) {
+	w.mu.Lock()
+	moved := w.watches[at] && nearest(at.path) != at.target
+	if moved {
+		_ = w.aim(at) // there is nobody to tell; the next event tries again
+	}
+	w.mu.Unlock()
+	if moved {
+		at.changed()
 	}
 }
 

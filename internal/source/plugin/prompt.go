@@ -1,0 +1,210 @@
+package plugin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/beckon/beckon/internal/backoff"
+	"github.com/beckon/beckon/internal/source"
+	"github.com/beckon/beckon/internal/wire"
+	"github.com/beckon/beckon/question"
+)
+
+const (
+	// restartWait is how long a receipt waits for a daemon that is away, once the input has ended.
+	restartWait = 30 * time.Second
+	// longestPause stays well under the ten seconds that a restarted daemon waits for its callers.
+	longestPause = 2 * time.Second
+	// hookWait is how long news of an agent can hold up its prompt.
+	hookWait = 2 * time.Second
+)
+
+// prompt is one ask or turn, from its line to its receipt.
+type prompt struct {
+	relay *Relay
+	agent *agent
+	news  news
+	ask   question.Ask
+	delay time.Duration
+	after <-chan struct{} // the end of the turn that it replaces, or nil
+	done  chan struct{}
+
+	waiting context.Context // ends once there is an ending
+	stop    context.CancelFunc
+
+	mu     sync.Mutex
+	handed bool
+	ending *Ending
+}
+
+func (r *Relay) newPrompt(a *agent, ask question.Ask, delay time.Duration) *prompt {
+	p := &prompt{relay: r, agent: a, news: news{Agent: a.Agent}, ask: ask, delay: delay, done: make(chan struct{})}
+	p.waiting, p.stop = context.WithCancel(r.ctx)
+	return p
+}
+
+func (p *prompt) agentGone() question.Note { return source.AgentGone(source.Name(p.news.Agent.Kind)) }
+
+// end takes the first ending that it is given.
+func (p *prompt) end(ending Ending) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.ending == nil {
+		if ending.Outcome == "ended" && !p.handed {
+			ending.Outcome = "dropped"
+		}
+		p.ending = &ending
+	}
+	p.stop()
+}
+
+// overtake ends a turn, unless the new one may be its answer's own.
+func (p *prompt) overtake() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.ending == nil && !p.handed {
+		p.ending = &Ending{Outcome: "dropped"}
+		p.stop()
+	}
+}
+
+// hand reports whether the answers may go to the plugin, and if so counts them as gone.
+func (p *prompt) hand() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.handed = p.ending == nil
+	return p.handed
+}
+
+// follow gives the plugin one reply, and the daemon the ending if there is one.
+func (p *prompt) follow() {
+	defer close(p.done)
+	defer p.stop()
+	r := p.relay
+	asked, err := p.raise()
+	if err == nil {
+		asked, err = p.await(asked)
+	}
+	switch {
+	case err != nil:
+		if p.waiting.Err() != nil {
+			err = errors.New("the ask has ended")
+		}
+		_ = r.send(Reply{Type: "closed", Key: p.ask.Key, Error: err.Error()}) // the plugin may be gone
+	case r.send(answerOf(p.ask.Key, asked)) != nil:
+		p.end(Ending{Outcome: "dropped", Note: p.agentGone()})
+	default:
+		p.awaitEnding(asked)
+	}
+
+	p.mu.Lock()
+	ending := p.ending
+	p.mu.Unlock()
+	if ending == nil || len(asked) == 0 {
+		return
+	}
+	ctx, cancel := context.WithCancel(r.ctx)
+	defer cancel()
+	defer context.AfterFunc(r.input, func() { time.AfterFunc(restartWait, cancel) })()
+	_ = r.persist(ctx, "/v1/reports", wire.Reports{Reports: ending.reports(asked)}, nil) // or the daemon finds its caller gone
+}
+
+// raise opens the ask. One that is on the agent's screen too waits for a daemon that is away.
+func (p *prompt) raise() ([]question.Question, error) {
+	r := p.relay
+	select {
+	case <-time.After(p.delay):
+	case <-p.waiting.Done():
+	}
+	if p.after != nil {
+		<-p.after
+	}
+	var raised wire.Questions
+	err, unsure := p.waiting.Err(), false
+	for pauses := newPauses(); err == nil; {
+		ask := p.ask
+		if ask.Agent = source.Located(ask.Agent); r.briefly(p.news, &ask.Agent.Place) == nil {
+			ask.PID = p.news.Agent.Process.PID
+		}
+		// This outlives an ending, since only an ask whose id is known can be ended.
+		err = r.daemon.Brief(r.ctx, http.MethodPost, "/v1/asks", ask, &raised)
+		if err == nil && len(raised.Questions) == 0 {
+			err = errors.New("the server does not answer like Beckon: it returned no questions")
+		}
+		unsure = unsure || errors.Is(err, wire.ErrInterrupted)
+		if !away(err) || !ask.OnScreen && !ask.Announce && !unsure || !pauses.Wait(p.waiting) {
+			break
+		}
+		err = nil
+	}
+	return raised.Questions, err
+}
+
+// await returns the questions with answers that may be handed over. With an error it returns them as they were raised.
+func (p *prompt) await(raised []question.Question) ([]question.Question, error) {
+	first := raised[0]
+	var result wire.Questions
+	for pauses := newPauses(); ; {
+		err := p.relay.daemon.Call(p.waiting, http.MethodGet, "/v1/asks/"+first.Ask+"/result", nil, &result)
+		switch {
+		case err == nil && slices.ContainsFunc(result.Questions, cannotBeHanded), question.ReasonOf(err) == question.NotFound:
+			return raised, errors.New("the question was withdrawn")
+		case err == nil && len(result.Questions) == len(raised) && p.hand():
+			return result.Questions, nil
+		case !first.ExpiresAt.IsZero() && time.Since(first.ExpiresAt) > longestPause && away(err):
+			return raised, fmt.Errorf("the deadline passed with no word of an answer: %w", err)
+		case question.ReasonOf(err) != "":
+			return raised, err
+		case !pauses.Wait(p.waiting):
+			return raised, p.waiting.Err()
+		}
+	}
+}
+
+// cannotBeHanded reports whether people have been told that this question gets no answer from Beckon, or has had it.
+func cannotBeHanded(q question.Question) bool {
+	return q.State.Final() && (q.State != question.Expired || q.Kind.Permits().Stop)
+}
+
+// awaitEnding waits for the plugin to say what became of the answers, while its input lasts.
+func (p *prompt) awaitEnding(asked []question.Question) {
+	r := p.relay
+	ctx, cancel := context.WithCancel(p.waiting)
+	defer cancel()
+	defer context.AfterFunc(r.input, cancel)()
+	if r.persist(ctx, "/v1/reports", wire.Reports{Reports: []question.Report{source.Offered(asked)}}, nil) == nil {
+		// While this call lasts, the daemon knows that its caller has not gone.
+		for pauses := newPauses(); away(r.daemon.Call(ctx, http.MethodGet, "/v1/asks/"+asked[0].Ask+"/end", nil, nil)) && pauses.Wait(ctx); {
+		}
+	}
+	<-ctx.Done()
+}
+
+// persist posts to the daemon, and again for as long as that is away and ctx lasts.
+func (r *Relay) persist(ctx context.Context, path string, in, out any) error {
+	for pauses := newPauses(); ; {
+		if err := r.daemon.Brief(ctx, http.MethodPost, path, in, out); !away(err) || !pauses.Wait(ctx) {
+			return err
+		}
+	}
+}
+
+// briefly makes one attempt to pass news on.
+func (r *Relay) briefly(n news, out any) error {
+	ctx, cancel := context.WithTimeout(r.ctx, hookWait)
+	defer cancel()
+	return r.daemon.Call(ctx, http.MethodPost, hookPath, n, out)
+}
+
+func newPauses() *backoff.Pauses {
+	return &backoff.Pauses{First: 10 * time.Millisecond, Longest: longestPause}
+}
+
+func away(err error) bool {
+	return errors.Is(err, wire.ErrUnreachable) || errors.Is(err, wire.ErrInterrupted)
+}
