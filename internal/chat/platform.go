@@ -1,13 +1,13 @@
-// Package chat is what all chats share: which questions go where and when, how
-// their cards read, who may answer, and which card a typed reply is for. A
-// [Platform] only renders and transports.
+// Package chat is the seam between Beckon and a chat service. A [Platform] only
+// renders a [View] and transports it, and hands what people do to a [Receiver].
 //
-// A [Bot] reconciles. It compares the card that should be showing with the one
-// last painted, so a restart or an outage needs no path of its own.
+// What all chats share lies below it: card words a message, outbox paces and
+// retries calls, and bot keeps cards true and reads replies.
 package chat
 
 import (
 	"context"
+	"errors"
 	"time"
 )
 
@@ -186,6 +186,14 @@ type Failure struct {
 	After time.Duration
 	Fix   string // how a person mends it, if one has to
 	Err   error
+}
+
+// FailureOf returns the Failure in err. Any other error may have taken effect.
+func FailureOf(err error) Failure {
+	if f, ok := errors.AsType[*Failure](err); ok {
+		return *f
+	}
+	return Failure{Class: MaybeSent, Err: err}
 }
 
 func (f *Failure) Error() string { return f.Err.Error() }

@@ -1,24 +1,10 @@
 package chat
 
 import (
-	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
 )
-
-// Text is a string in both languages. Zh is empty where they read the same, as
-// an agent's or a person's words do. It holds no control or invisible
-// characters, but may hold anything that looks like markup or a mention.
-type Text struct{ En, Zh string }
-
-// In returns the text in a language, "en" or "zh".
-func (t Text) In(language string) string {
-	if language == "zh" {
-		return cmp.Or(t.Zh, t.En)
-	}
-	return t.En
-}
 
 // View is a message as it should look: a question's card, or a notice. Show
 // its parts in the order of these fields. All but Summary may be empty.

@@ -3,12 +3,30 @@ package daemon
 import (
 	"context"
 
+	"github.com/beckon/beckon/internal/api"
 	"github.com/beckon/beckon/internal/config"
+	"github.com/beckon/beckon/internal/health"
+	"github.com/beckon/beckon/internal/notify"
 )
 
-type notifyState struct{}
+type notifyState struct{ notifier *notify.Notifier }
 
-// chatRules returns what a chat is built again for, beside its connection.
-func chatRules(cfg config.Config) any { return cfg }
+// chatRules is nil because a chat is built again only for its connection.
+func chatRules(config.Config) any { return nil }
 
-func (d *daemon) notify(context.Context, config.Config) (part, error) { return nil, nil }
+// notify makes the source of every outward channel's gate.
+func (d *daemon) notify(_ context.Context, cfg config.Config) (part, error) {
+	d.notifier = notify.New(notify.Options{Config: cfg, Inbox: d.inbox, Presence: d.presence, Roster: d.roster, Store: d.db, Log: d.Log})
+	d.routes = append(d.routes, api.Route{Pattern: "POST /v1/chats/retire", Handle: d.retireChats})
+	return notifierPart{d.notifier}, nil
+}
+
+// notifierPart is a part only so that it is given each new configuration.
+type notifierPart struct{ *notify.Notifier }
+
+func (notifierPart) Run(ctx context.Context) error {
+	<-ctx.Done()
+	return nil
+}
+
+func (notifierPart) Health() health.Report { return health.Report{} }

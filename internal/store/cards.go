@@ -36,22 +36,36 @@ func (db *DB) Cards(ctx context.Context, q chat.CardQuery) ([]chat.Card, error) 
 
 // SaveCard implements [chat.Store]. It keeps no card of a question that has been pruned meanwhile.
 func (db *DB) SaveCard(ctx context.Context, platform string, c chat.Card, replaces ...chat.Ref) error {
-	encoded, err := json.Marshal(c)
+	save, err := saveCard(platform, c)
 	if err != nil {
 		return err
 	}
-	closed := int64(math.MaxInt64)
-	if !c.ClosedAt.IsZero() {
-		closed = c.ClosedAt.UnixMicro()
-	}
-	statements := []statement{sqlf(`
-		INSERT OR REPLACE INTO cards (platform, chat, message, question, closed_at, finished, record)
-		SELECT ?, ?, ?, id, ?, ?, ? FROM questions WHERE id = ?`,
-		platform, c.Ref.Chat, c.Ref.ID, closed, c.Finished, string(encoded), c.Question)}
+	statements := []statement{save}
 	for _, old := range replaces {
 		statements = append(statements, deleteCard(platform, old))
 	}
 	return db.write(ctx, statements...)
+}
+
+// NoteCard implements [chat.Store].
+func (db *DB) NoteCard(ctx context.Context, platform string, c chat.Card) error {
+	save, err := saveCard(platform, c)
+	if err != nil {
+		return err
+	}
+	return db.writeUnsynced(ctx, save)
+}
+
+func saveCard(platform string, c chat.Card) (statement, error) {
+	encoded, err := json.Marshal(c)
+	closed := int64(math.MaxInt64)
+	if !c.ClosedAt.IsZero() {
+		closed = c.ClosedAt.UnixMicro()
+	}
+	return sqlf(`
+		INSERT OR REPLACE INTO cards (platform, chat, message, question, closed_at, finished, record)
+		SELECT ?, ?, ?, id, ?, ?, ? FROM questions WHERE id = ?`,
+		platform, c.Ref.Chat, c.Ref.ID, closed, c.Finished, string(encoded), c.Question), err
 }
 
 // DeleteCard implements [chat.Store].

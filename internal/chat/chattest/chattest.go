@@ -13,6 +13,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/beckon/beckon/internal/chat"
+	"github.com/beckon/beckon/internal/chat/card"
+	"github.com/beckon/beckon/internal/notify"
 	"github.com/beckon/beckon/question"
 )
 
@@ -101,7 +103,43 @@ func Largest() (samples []Sample) {
 }
 
 // Draw returns a question's card, as full as the platform can take it in one message.
-func Draw(q question.Question, p chat.Platform) chat.View { return chat.Draw(q, p) }
+func Draw(q question.Question, p chat.Platform) chat.View {
+	return card.Painter{Platform: p}.Draw(notify.Mask(q), chat.Card{}).View
+}
+
+// Bare reports whether a card is the last resort, which has none of its question's words.
+func Bare(v chat.View) bool { return strings.Contains(Text(v), "refused the card's text") }
+
+// Controls returns a view's buttons.
+func Controls(v chat.View) (buttons []chat.Button) {
+	for _, c := range v.Choices {
+		buttons = append(buttons, c.Button)
+	}
+	if v.Submit != nil {
+		buttons = append(buttons, *v.Submit)
+	}
+	return append(buttons, v.Buttons...)
+}
+
+// Text is all that a reader of English sees.
+func Text(v chat.View) string {
+	lines := []string{v.Title.En}
+	for _, b := range v.Blocks {
+		lines = append(lines, b.Text.En)
+	}
+	for _, b := range Controls(v) {
+		lines = append(lines, "["+b.Label.En+"]")
+	}
+	for _, c := range v.Choices {
+		if lines = append(lines, c.Description.En); c.Ticked {
+			lines = append(lines, "ticked "+c.Label.En)
+		}
+	}
+	if v.Link != nil {
+		lines = append(lines, v.Link.URL)
+	}
+	return strings.Join(append(lines, v.Footer.En), "\n")
+}
 
 // Golden compares a value, as JSON, with testdata/NAME.json.
 func Golden(t *testing.T, name string, value any) {

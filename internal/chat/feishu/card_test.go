@@ -6,14 +6,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/beckon/beckon/internal/chat"
 	"github.com/beckon/beckon/internal/chat/chattest"
 	"github.com/beckon/beckon/question"
 )
 
 func TestCards(t *testing.T) {
 	for _, s := range chattest.Samples() {
-		chattest.Golden(t, s.Name, render(chat.Draw(s.Question, new(Platform))))
+		chattest.Golden(t, s.Name, render(chattest.Draw(s.Question, new(Platform))))
 	}
 }
 
@@ -47,7 +46,7 @@ func TestTheLargestCardsFitAndKeepTheirOptions(t *testing.T) {
 		}
 	}
 	for _, s := range samples {
-		view := chat.Draw(s.Question, new(Platform))
+		view := chattest.Draw(s.Question, new(Platform))
 		content := encode(render(view))
 		var decoded any
 		if err := json.Unmarshal([]byte(content), &decoded); err != nil {
@@ -65,7 +64,7 @@ func TestTheLargestCardsFitAndKeepTheirOptions(t *testing.T) {
 		} else if strings.HasPrefix(s.Name, "hidden") {
 			want = 50 // each character is spelled out in six; the rest are chosen by a reply
 		}
-		if len(view.Choices) != want || view.Footer.En == "" || strings.Contains(content, "callback") != (want > 0) {
+		if len(view.Choices) != want || chattest.Bare(view) || strings.Contains(content, "callback") != (want > 0) {
 			t.Errorf("%s offers %d options, want %d: %.300s", s.Name, len(view.Choices), want, content)
 		}
 	}

@@ -12,7 +12,7 @@ import (
 
 func TestCards(t *testing.T) {
 	for _, s := range chattest.Samples() {
-		view := chat.Draw(s.Question, New(Options{}))
+		view := chattest.Draw(s.Question, New(Options{}))
 		chattest.Golden(t, s.Name, render(view, "en"))
 		if s.Name == "approval" {
 			chattest.Golden(t, s.Name+"-zh", render(view, "zh"))
@@ -23,8 +23,8 @@ func TestCards(t *testing.T) {
 func TestTheLargestCardsFitAndKeepTheirControls(t *testing.T) {
 	p := New(Options{})
 	for _, s := range chattest.Largest() {
-		view := chat.Draw(s.Question, p)
-		if !p.Fits(view) || view.Footer.En == "" || (len(view.Choices) > 0) != (s.State == question.Open) {
+		view := chattest.Draw(s.Question, p)
+		if !p.Fits(view) || chattest.Bare(view) || (len(view.Choices) > 0) != (s.State == question.Open) {
 			t.Errorf("%s does not fit, or is left bare: %.300v", s.Name, view)
 		}
 		if s.Kind.Grants() && slices.ContainsFunc(view.Choices, func(c chat.Choice) bool { return c.Position != question.Deny }) {

@@ -8,14 +8,13 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/beckon/beckon/internal/chat"
 	"github.com/beckon/beckon/internal/chat/chattest"
 	"github.com/beckon/beckon/question"
 )
 
 func TestCards(t *testing.T) {
 	for _, s := range chattest.Samples() {
-		view := chat.Draw(s.Question, new(Platform))
+		view := chattest.Draw(s.Question, new(Platform))
 		chattest.Golden(t, s.Name, render(view, "en"))
 		if s.Name == "approval" {
 			chattest.Golden(t, s.Name+"-zh", render(view, "zh"))
@@ -25,13 +24,13 @@ func TestCards(t *testing.T) {
 
 func TestTheLargestCardsFitAndKeepTheirControls(t *testing.T) {
 	for _, s := range chattest.Largest() {
-		view := chat.Draw(s.Question, new(Platform))
+		view := chattest.Draw(s.Question, new(Platform))
 		m := render(view, "en")
 		keys := len(slices.Concat(m.Keyboard...))
 		if len(utf16.Encode([]rune(m.Text))) > 4096 || len(m.Entities) > 100 || keys > 100 {
 			t.Errorf("%s does not fit: %d entities, %d buttons, %.300q", s.Name, len(m.Entities), keys, m.Text)
 		}
-		if view.Footer.En == "" || (keys > 0) != (s.State == question.Open) {
+		if chattest.Bare(view) || (keys > 0) != (s.State == question.Open) {
 			t.Errorf("%s is left bare: %.300q", s.Name, m.Text)
 		}
 		if s.Kind.Grants() && keys != 1 {
