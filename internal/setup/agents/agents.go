@@ -1,5 +1,5 @@
-// Package agents knows where Claude Code, Codex, Gemini CLI and opencode keep
-// their settings, and what Beckon's entry in each looks like.
+// Package agents knows where each coding agent keeps its settings, and what
+// Beckon's entry there looks like.
 package agents
 
 import (

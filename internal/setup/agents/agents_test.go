@@ -145,7 +145,7 @@ func TestRemoveKeepsWhatWasEmptyBefore(t *testing.T) {
 func TestRemoveKeepsLaterChanges(t *testing.T) {
 	s, file := newScratch(t), usualFiles["gemini"]
 	s.add(Gemini())
-	s.save(file, strings.Replace(s.read(file), "\n  }\n}", ",\n    \"mine\": {}\n  }\n}", 1))
+	s.save(file, strings.Replace(s.read(file), "\n  },\n", ",\n    \"mine\": {}\n  },\n", 1))
 	s.remove(Gemini())
 	s.want(file, "{\n  \"mcpServers\": {\n    \"mine\": {}\n  }\n}\n")
 }
@@ -237,6 +237,8 @@ func TestObstacles(t *testing.T) {
 		{Claude(), `{"disableAllHooks": true}`, "disableAllHooks"},
 		{Codex(), "[mcp_servers.beckon]\nenabled = false", "enabled"},
 		{Gemini(), "\uFEFF{}", "byte-order mark"},
+		{Gemini(), `{"hooksConfig": {"enabled": false}}`, "hooksConfig"},
+		{Gemini(), `{"hooksConfig": {"disabled": ["beckon"]}}`, "hooksConfig.disabled"},
 		{Gemini(), `{"mcp": {"allowed": ["other"]}}`, "mcp.allowed"},
 		{Gemini(), `{"mcp": {"excluded": ["beckon"]}}`, "mcp.excluded"},
 		{Opencode(), `{"mcp": {"beckon": {"enabled": false}}}`, "enabled"},

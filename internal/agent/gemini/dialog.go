@@ -1,0 +1,146 @@
+package gemini
+
+import (
+	"cmp"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/beckon/beckon/internal/source"
+	"github.com/beckon/beckon/question"
+)
+
+// dialog is what a Notification says of one. It names no call.
+type dialog struct {
+	Type    string `json:"type"`
+	Title   string `json:"title"`
+	Command string `json:"command,omitempty"`
+	Path    string `json:"filePath,omitempty"`
+	Diff    string `json:"fileDiff,omitempty"`
+	Server  string `json:"serverName,omitempty"`
+	Tool    string `json:"toolName,omitempty"`
+	Prompt  string `json:"prompt,omitempty"`
+}
+
+// subject is the part of a call's arguments that tells it from the calls beside it.
+type subject struct {
+	Command string `json:"command,omitempty"`
+	Path    string `json:"file_path,omitempty"`
+}
+
+func subjectOf(args json.RawMessage) (s subject) {
+	_ = json.Unmarshal(args, &s) // another tool's arguments give none
+	s.Command = shorten(s.Command)
+	return s
+}
+
+// isFor reports whether the dialog could be that of a call.
+func (d dialog) isFor(tool string, s subject) bool {
+	switch d.Type {
+	case "exec":
+		return s.Command != "" && strings.TrimSpace(s.Command) == strings.TrimSpace(d.Command)
+	case "edit":
+		return (tool == "replace" || tool == "write_file") && filepath.Base(s.Path) == filepath.Base(d.Path)
+	case "mcp":
+		return strings.HasSuffix(tool, d.Tool)
+	case "info": // its title, such as "Confirm Web Fetch", is all there is
+		return strings.Contains(strings.ToLower(d.Title), strings.ReplaceAll(tool, "_", " "))
+	}
+	return tool == d.Type
+}
+
+var stillShown = question.Note{
+	Code: "terminal_only", Text: "Answer it in Gemini CLI's terminal. Once allowed there, it still shows here until the tool has finished",
+	Chinese: "请在 Gemini CLI 的终端中回答。在终端允许后，此处仍会显示到工具运行结束",
+}
+
+// ask words the dialog of a call, which is the zero call if it is not known.
+func (d dialog) ask(c call, plansDir string) question.Ask {
+	ask := question.Ask{Kind: question.KindApproval, Announce: true, Note: stillShown}
+	prompt := question.Prompt{Header: d.Title, Question: cmp.Or(d.Prompt, "Gemini CLI is waiting in a dialog."), Detail: shorten(source.ListArguments(c.Args))}
+	switch d.Type {
+	case "exec":
+		prompt = question.Prompt{Header: "Shell", Question: "Run this command?", Detail: d.Command}
+	case "edit":
+		prompt = question.Prompt{Header: "Edit", Question: "Change " + d.Path + "?", Detail: d.Diff}
+	case "mcp":
+		prompt.Header, prompt.Question = "MCP tool", "Use "+d.Tool+" of "+d.Server+"?"
+	case "exit_plan_mode":
+		ask.Kind, ask.Note = question.KindPlan, question.Note{}
+		prompt = question.Prompt{Header: "Plan", Question: "Ready to start implementation?", Detail: readPlan(c.Args, plansDir)}
+	case "ask_user":
+		if prompts := promptsOf(c.Args); len(prompts) > 0 {
+			return question.Ask{Prompts: prompts, Announce: true}
+		}
+	}
+	prompt.Incomplete = len(prompt.Detail) > maxTextBytes-len(ellipsis)
+	ask.Prompts = []question.Prompt{prompt}
+	return ask
+}
+
+// promptsOf returns nothing for questions that Beckon would refuse, so that their dialog is still announced.
+func promptsOf(args json.RawMessage) (prompts []question.Prompt) {
+	var input struct {
+		Questions []struct {
+			Question, Header, Type string
+			Options                []question.Option
+			MultiSelect            bool
+		}
+	}
+	_ = json.Unmarshal(args, &input)
+	for _, q := range input.Questions {
+		if q.Type == "yesno" {
+			q.Options = []question.Option{{Label: "Yes"}, {Label: "No"}}
+		}
+		prompts = append(prompts, question.Prompt{Header: q.Header, Question: q.Question, Options: q.Options, MultiSelect: q.MultiSelect})
+	}
+	if _, err := (question.Ask{Prompts: prompts}).Questions(); err != nil {
+		return nil
+	}
+	return prompts
+}
+
+func readPlan(args json.RawMessage, dir string) string {
+	var input struct {
+		Name string `json:"plan_filename"`
+	}
+	_ = json.Unmarshal(args, &input)
+	path := filepath.Join(dir, filepath.Base(input.Name))
+	if info, err := os.Stat(path); err != nil || !filepath.IsAbs(path) || !info.Mode().IsRegular() || info.Size() > question.MaxAskBytes {
+		return ""
+	}
+	plan, _ := os.ReadFile(path) // the dialog is announced without it
+	return shorten(string(plan))
+}
+
+// answers returns what the person chose, as far as a call that has ended shows it.
+func (c call) answers(asked []question.Question) (answers []*question.Answer) {
+	output, failure := c.told()
+	first := asked[0]
+	switch denied := strings.Contains(failure, "User denied"); {
+	case !first.Kind.Grants():
+		var result struct{ Answers map[string]string }
+		_ = json.Unmarshal([]byte(output), &result)
+		for i := 0; i < len(asked) && len(result.Answers) > 0; i++ {
+			answers = append(answers, source.AnswerOf(asked[i], result.Answers[strconv.Itoa(i)]))
+		}
+	case denied:
+		answers = append(answers, source.Verdict(first, question.Deny, ""))
+	case c.Status == "success" && (c.Tool != "exit_plan_mode" || strings.HasPrefix(output, "Plan approved")) && c.Tool != "ask_user":
+		answers = append(answers, source.Verdict(first, question.Allow, ""))
+	}
+	return answers
+}
+
+// readable takes the message out of an error such as `[API Error: {"error":{"message":"…"}}]`.
+func readable(failure string) string {
+	if inner, ok := strings.CutPrefix(failure, "[API Error: "); ok {
+		var body struct{ Error struct{ Message string } }
+		if json.NewDecoder(strings.NewReader(inner)).Decode(&body) == nil && body.Error.Message != "" {
+			return "API error: " + body.Error.Message
+		}
+	}
+	return failure
+}

@@ -1,0 +1,137 @@
+package gemini
+
+import (
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/beckon/beckon/internal/source/files"
+)
+
+// maxLineBytes is enough for an entry that holds a whole ask, and the results of its calls.
+const maxLineBytes = 8 << 20
+
+// entry is a line of the transcript. An entry is written again, whole, each time that it changes.
+type entry struct {
+	ID      string          `json:"id"`
+	At      time.Time       `json:"timestamp"`
+	Type    string          `json:"type"`
+	Content json.RawMessage `json:"content"` // text, or a list of parts
+	Calls   []call          `json:"toolCalls"`
+}
+
+func (e entry) text() (text string) {
+	var parts []struct{ Text string }
+	if json.Unmarshal(e.Content, &text) != nil && json.Unmarshal(e.Content, &parts) == nil {
+		for _, part := range parts {
+			text += part.Text
+		}
+	}
+	return text
+}
+
+// call is a tool call. It stays scheduled, whether in a dialog or running, until all the calls of its message have ended.
+type call struct {
+	ID     string          `json:"id"`
+	Tool   string          `json:"name"`
+	Args   json.RawMessage `json:"args"`
+	Status string          `json:"status"`
+	Result []struct {
+		FunctionResponse struct {
+			Response struct{ Output, Error string } `json:"response"`
+		} `json:"functionResponse"`
+	} `json:"result"`
+}
+
+const scheduled = "scheduled"
+
+// told returns what the model was told of the call.
+func (c call) told() (output, failure string) {
+	if len(c.Result) == 0 {
+		return "", ""
+	}
+	response := c.Result[0].FunctionResponse.Response
+	return response.Output, response.Error
+}
+
+// phase is how the latest turn stands.
+type phase int
+
+const (
+	unknown   phase = iota
+	working         // the model or a tool is awaited
+	answered        // the model's last message calls no tool, though one may yet be added to it
+	cancelled       // by the person
+	failed
+)
+
+// transcript is what a conversation's file says of its latest turn.
+type transcript struct {
+	lines files.Lines
+
+	phase   phase
+	since   time.Time // of the phase
+	last    string    // the id of the entry that began the phase
+	message string    // the model's last words, or the error
+	calls   []call    // of the model's last message that has any
+}
+
+// catchUp reads what has been added. A file that cannot be read adds nothing.
+func (t *transcript) catchUp() {
+	each := func(line []byte, whole bool) {
+		var e entry
+		if !whole { // only results are so long
+			t.endCalls()
+			return
+		}
+		var wrongType *json.UnmarshalTypeError // one tool's odd result spoils no more than itself
+		if err := json.Unmarshal(line, &e); err == nil || errors.As(err, &wrongType) {
+			t.add(e)
+		}
+	}
+	if errors.Is(t.lines.Read(maxLineBytes, each), files.ErrRewritten) {
+		*t = transcript{lines: t.lines}
+		_ = t.lines.Read(maxLineBytes, each)
+	}
+}
+
+func (t *transcript) add(e entry) {
+	enter := func(p phase, message string) { t.phase, t.since, t.last, t.message = p, e.At, e.ID, message }
+	switch text := e.text(); {
+	case e.Type == "user" && !strings.HasPrefix(text, "<session_context>"):
+		t.endCalls()
+		enter(working, "")
+	case e.Type == "gemini" && len(e.Calls) == 0:
+		enter(answered, text)
+	case e.Type == "gemini":
+		// The results of cancelled calls can come after the word that the turn was cancelled.
+		if t.calls = e.Calls; slices.ContainsFunc(e.Calls, func(c call) bool { return c.Status == scheduled }) {
+			enter(working, text)
+		}
+	case e.Type == "error" && t.phase == working: // else it is of a command that the person typed
+		t.endCalls()
+		enter(failed, text)
+	case e.Type == "info" && text == "Request cancelled.":
+		t.endCalls()
+		enter(cancelled, "")
+	}
+}
+
+// endCalls notes that the conversation has gone on, whatever became of its calls.
+func (t *transcript) endCalls() {
+	for i := range t.calls {
+		if t.calls[i].Status == scheduled {
+			t.calls[i].Status = ""
+		}
+	}
+}
+
+// find returns a call of the latest message. An earlier one has ended, and has no status.
+func (t *transcript) find(id string) call {
+	if i := slices.IndexFunc(t.calls, func(c call) bool { return c.ID == id }); i >= 0 {
+		return t.calls[i]
+	}
+	return call{}
+}
