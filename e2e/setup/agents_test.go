@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -161,7 +162,7 @@ func TestSetupAndServeAreAllItTakes(t *testing.T) {
 		}
 	}
 
-	d.expect(0, "doctor", "", "✓ claude 2.1.358", "✓ codex 0.177.3: 1 running; route:", "✓ tmux")
+	d.expect(0, "doctor", "", "✓ claude 2.1.358", "✓ codex 0.177.3: 1 running; reached by", "✓ tmux")
 	d.expect(0, "setup --remove --yes", "")
 	if diff := cmp.Diff(before, files()); diff != "" {
 		t.Errorf("after --remove (-before +after):\n%s", diff)
@@ -190,18 +191,45 @@ func (d *desk) playClaude(t *testing.T, llm *model.Hosts, pane *rig.Pane) {
 	}
 }
 
+// converse gives each reply once its prompt is the last thing on the screen.
+func converse(t *testing.T, pane *rig.Pane, promptsAndReplies ...string) {
+	t.Helper()
+	for step := range slices.Chunk(promptsAndReplies, 2) {
+		rig.Eventually(t, func() error {
+			screen := strings.TrimSpace(pane.Screen("-J"))
+			if last := screen[strings.LastIndexByte(screen, '\n')+1:]; !strings.HasPrefix(last, step[0]) || !strings.ContainsAny(last[len(last)-1:], "]:") {
+				return fmt.Errorf("the last line is %q, want the prompt %q", last, step[0])
+			}
+			return nil
+		})
+		before := pane.Screen("-S", "-")
+		pane.Keys(step[1], "Enter")
+		rig.Eventually(t, func() error {
+			if pane.Screen("-S", "-") == before {
+				return fmt.Errorf("the reply to %q was not taken", step[0])
+			}
+			return nil
+		})
+	}
+}
+
 func TestWalkThroughAtATerminal(t *testing.T) {
 	d := newDesk(t)
 	d.withSystemPrograms()
-	d.script("claude", "")
-	pane := d.Tmux().Open(nil, rig.Binary(), "setup")
-	for _, step := range []struct{ prompt, reply string }{
-		{"Change ~/" + claudeFile + "?", ""}, {"at every login?", "n"}, {"A chat to answer from", ""},
-	} {
-		pane.Await(step.prompt)
-		pane.Keys(step.reply, "Enter")
+	d.script("claude", "echo 2.1.358")
+	tmux := d.Tmux()
+	pane := tmux.Open(nil, rig.Binary(), "setup")
+	pane.Await("Connect Claude Code?")
+	if screen := pane.Screen("-S", "-"); strings.Contains(screen, `"hooks"`) || !strings.Contains(screen, "~/"+claudeFile) {
+		t.Errorf("it should name the file, and show no JSON unasked:\n%s", screen)
 	}
+	converse(t, pane, "Connect Claude Code?", "d", "Connect Claude Code?", "", "Start Beckon now", "n", "A chat to answer from", "9", "A chat to answer from", "")
 	pane.Await("/#token=")
 	d.Run("answer", d.AwaitOpen(1)[0].ID, "2")
-	pane.Await(`answered "Loud and clear"`)
+	pane.Await("checks all of this")
+	for _, want := range []string{`"PermissionRequest"`, "Type its number or its name", `answered "Loud and clear"`, "Start Beckon with `beckon serve`", "Restart the agents"} {
+		if screen := pane.Screen("-J", "-S", "-"); !strings.Contains(screen, want) {
+			t.Errorf("no %q in:\n%s", want, screen)
+		}
+	}
 }

@@ -3,10 +3,13 @@ package setup_test
 import (
 	"errors"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/beckon/beckon/e2e/internal/rig"
+	"github.com/beckon/beckon/e2e/internal/standin"
+	"github.com/beckon/beckon/e2e/internal/standin/telegram"
 	"github.com/beckon/beckon/question"
 )
 
@@ -93,4 +96,51 @@ func TestTheTestQuestionNeedsNoRunningDaemon(t *testing.T) {
 		t.Errorf("%+v", result)
 	}
 	d.AwaitState(asked.ID, question.Withdrawn)
+}
+
+func TestAWorkingInstallIsNotToldToDoWhatIsDone(t *testing.T) {
+	d := newDesk(t)
+	d.script("gemini", "echo 0.72.0")
+	d.Configure(standin.Config(telegram.New(t), standin.Settings{}))
+	d.Serve()
+	d.expect(0, "setup --yes", "", "Restart the agents")
+	output := d.expect(0, "setup --yes", "", "nothing left to set up")
+	for _, done := range []string{"beckon serve", "your phone", "Restart"} {
+		if strings.Contains(output, done) {
+			t.Errorf("it speaks of %q:\n%s", done, output)
+		}
+	}
+}
+
+func TestRemovingLeavesNoCardThatLooksLive(t *testing.T) {
+	for name, tc := range map[string]struct {
+		command, says string
+		running       bool
+	}{
+		"everything":          {"setup --remove --yes", "tokens for telegram, which still work", true},
+		"with no daemon":      {"setup --remove --yes", "tokens for telegram, which still work", false},
+		"one chat":            {"setup telegram --remove --yes", "until you revoke them", true},
+		"one chat, no daemon": {"setup telegram --remove --yes", "until you revoke them", false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			d, chat := newDesk(t), telegram.New(t)
+			d.Configure(standin.Config(chat, standin.Settings{}))
+			d.Serve()
+			d.Start("ask", "Ship it?", "-o", "Yes", "-o", "No")
+			card := chat.Room().AwaitCard("Ship it?")
+			chat.Command(standin.Owner, standin.Direct, "help") // its reply queues behind the storing of the card
+			chat.Room().AwaitMessage("/list")
+			if !tc.running {
+				d.Stop()
+			}
+			d.expect(0, tc.command+" --dry-run", "")
+			if card, _ = chat.Room().Message(card.ID); !card.Live() {
+				t.Errorf("a dry run closed %v", card)
+			}
+			d.expect(0, tc.command, "", "Closed the card", tc.says)
+			if slices.ContainsFunc(chat.Room().Messages(), standin.Message.Live) {
+				t.Errorf("a card looks live:\n%v", chat.Room())
+			}
+		})
+	}
 }

@@ -34,11 +34,12 @@ func setupCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "setup",
 		Short: "Connect your agents and chats, and start Beckon at login",
-		Long: `With no name, connect each agent that is installed, offer a chat and the login
-service, and end with a test question. With --yes it connects only the agents,
-and with --remove it takes out the agents' entries and the service.
+		Long: `With no name, connect each agent that is installed, offer to start Beckon at
+login and to connect a chat, and end with a test question. With --yes it connects
+only the agents. With --remove it disconnects the agents, stops the service and
+closes the cards that are open in chat.
 
-Each change to a file is shown first, and a second run changes nothing.`,
+It says what each change is for and asks first. A second run changes nothing.`,
 		Example: `  beckon setup
   beckon setup claude --dry-run
   beckon setup service --yes
@@ -73,7 +74,7 @@ func (f *setupFlags) run(target setup.Target) func(*cobra.Command, []string) err
 			return err
 		}
 		if f.remove {
-			err = target.Remove(cmd.Context(), session)
+			err = session.Remove(cmd.Context(), target)
 		} else {
 			err = session.Add(cmd.Context(), target)
 		}

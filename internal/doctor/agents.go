@@ -59,16 +59,14 @@ func entry(target setup.Target, release setup.Release, state setup.State, err er
 	return Finding{Text: "connected by " + target.Route}
 }
 
-const sharedServer = "Answer those in its terminal, or run Codex 0.157 or later without --no-daemon, -c or -p, so that it joins the shared app-server."
-
 // running describes the agents that the daemon watches. It leaves out what they work on, so like ones are counted.
 func running(agents []health.Agent) (findings []Finding) {
 	var counts []int
 	for _, a := range agents {
-		found := Finding{Subject: strings.TrimSpace(a.Kind + " " + a.Version), Text: "route: " + a.Route}
+		found := Finding{Subject: strings.TrimSpace(a.Kind + " " + a.Version), Text: "reached by " + a.Route}
 		if a.NotRelayed != "" {
 			found.Level, found.Text = setup.Note, found.Text+"; not relayed: "+a.NotRelayed
-			found.Fix = sharedServer
+			found.Fix = cmp.Or(a.Fix, "Answer those in its terminal.")
 		}
 		if i := slices.Index(findings, found); i >= 0 {
 			counts[i]++
@@ -86,5 +84,6 @@ func tmux(ctx context.Context) []Finding {
 	if release := setup.AskRelease(ctx, "tmux", "-V"); release != "" {
 		return []Finding{{Subject: "tmux " + string(release), Text: "installed"}}
 	}
-	return []Finding{note("tmux", "not installed, so a Codex that runs alone gets its answers only when its turn ends", "Install tmux, and run Codex inside it.")}
+	return []Finding{note("tmux", "not installed, so Beckon knows less of whether you are here, and a Codex that runs alone gets its answers only when its turn ends",
+		"Install tmux, and run your agents inside it.")}
 }

@@ -4,18 +4,16 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"runtime"
 	"slices"
 	"strings"
 	"sync"
 
-	"github.com/beckon/beckon/internal/chat"
-	"github.com/beckon/beckon/internal/config"
 	"github.com/beckon/beckon/internal/health"
 	"github.com/beckon/beckon/internal/setup"
 	"github.com/beckon/beckon/internal/version"
@@ -37,9 +35,10 @@ func problem(subject, text, fix string) Finding {
 func Examine(ctx context.Context, s *setup.Session, targets []setup.Target) []Finding {
 	status, statusErr := s.Status(ctx)
 	checks := []func() []Finding{
-		func() []Finding { return daemon(status, statusErr) },
-		func() []Finding { return configuration(s.Home) },
+		func() []Finding { return daemon(s, status, statusErr) },
+		func() []Finding { return configuration(s.Home, status) },
 		func() []Finding { return modes(s.Home) },
+		func() []Finding { return disk(s.Home) },
 		func() []Finding { return links(status.Links) },
 	}
 	for _, target := range targets {
@@ -47,10 +46,14 @@ func Examine(ctx context.Context, s *setup.Session, targets []setup.Target) []Fi
 		case setup.Agent:
 			checks = append(checks, func() []Finding { return agent(ctx, s, target) })
 		case setup.Service:
-			checks = append(checks, func() []Finding { return service(ctx, s, target) })
+			checks = append(checks, func() []Finding { return []Finding{service(ctx, s, target)} })
 		}
 	}
-	checks = append(checks, func() []Finding { return running(status.Agents) }, func() []Finding { return tmux(ctx) })
+	checks = append(checks,
+		func() []Finding { return running(status.Agents) },
+		func() []Finding { return tmux(ctx) },
+		func() []Finding { return desk(ctx, s) },
+	)
 
 	results := make([][]Finding, len(checks))
 	var group sync.WaitGroup // some agents take seconds to say their version
@@ -69,16 +72,22 @@ func Examine(ctx context.Context, s *setup.Session, targets []setup.Target) []Fi
 	return findings
 }
 
-func daemon(status health.Status, err error) []Finding {
+func daemon(s *setup.Session, status health.Status, err error) []Finding {
+	const start = "Run `beckon serve`, or `beckon setup service` to start it at every login."
 	own := version.String()
 	found := Finding{Subject: "daemon", Text: "running, " + status.Version}
 	switch {
 	case errors.Is(err, wire.ErrUnreachable):
-		found = problem("daemon", "not running, so no question is relayed and no chat was checked", "Run `beckon serve`, or `beckon setup service` to start it at every login.")
+		found = problem("daemon", "not running, so no question is relayed and no chat was checked", start)
+		if why, _ := os.ReadFile(s.Home.LastFailure()); len(why) > 0 {
+			found.Fix = "It last ended with: " + strings.TrimSpace(string(why)) + "\n" + start
+		}
 	case err != nil:
 		found = problem("daemon", err.Error(), "Restart it, and look at its log.")
 	case status.Version != own:
-		found = problem("daemon", fmt.Sprintf("running %s, but this binary is %s", status.Version, own), "Restart `beckon serve`, or run `beckon setup service` if it is a service.")
+		found = problem("daemon", fmt.Sprintf("running %s, but this binary is %s", status.Version, own), restart)
+	case s.IsOld(status):
+		found = problem("daemon", fmt.Sprintf("running another build of %s than this binary", own), restart)
 	}
 	findings := []Finding{{Subject: "beckon", Text: fmt.Sprintf("%s on %s/%s", own, runtime.GOOS, runtime.GOARCH)}, found}
 	if os.Getenv("BECKON_URL") != "" {
@@ -87,59 +96,33 @@ func daemon(status health.Status, err error) []Finding {
 	return findings
 }
 
-func configuration(home config.Home) []Finding {
-	cfg, err := config.Load(home)
-	if err != nil {
-		return []Finding{problem("config", err.Error(), "Mend the file; the daemon does not start until then.")}
-	}
-	var findings []Finding
-	for _, text := range chat.RouteProblems(cfg) {
-		findings = append(findings, problem("config", text, "Mend or remove that [[route]] in "+home.Config()+", and restart the daemon."))
-	}
-	if findings == nil {
-		findings = []Finding{{Subject: "config", Text: "valid"}}
-	}
-	return findings
-}
-
-func modes(home config.Home) (findings []Finding) {
-	for _, path := range []string{string(home), home.Config(), home.Database(), home.Token(), home.Socket()} {
-		info, err := os.Stat(path)
-		switch {
-		case errors.Is(err, fs.ErrNotExist):
-		case err != nil:
-			findings = append(findings, problem("files", err.Error(), "Make "+string(home)+" yours, or set BECKON_HOME."))
-		case info.Mode()&0o077 != 0:
-			text := fmt.Sprintf("%s is open to other users (mode %04o)", path, info.Mode().Perm())
-			findings = append(findings, problem("files", text, "Run `chmod go-rwx "+path+"`."))
-		}
-	}
-	if findings == nil {
-		findings = []Finding{{Subject: "files", Text: "closed to other users"}}
-	}
-	return findings
-}
+const restart = "Restart `beckon serve`, or run `beckon setup service` if it is a service."
 
 func links(all []health.Link) (findings []Finding) {
 	for _, link := range all {
-		found := Finding{Subject: link.Name, Text: link.Detail, Fix: link.Fix}
-		if !link.OK {
-			found.Level = setup.Problem
-			if found.Fix == "" {
-				found.Fix = "Beckon keeps trying. If this lasts, look at the daemon's log."
-			}
+		switch {
+		case link.OK:
+			findings = append(findings, Finding{Subject: link.Name, Text: link.Detail, Fix: link.Fix})
+		case link.Optional:
+			findings = append(findings, note(link.Name, link.Detail, link.Fix))
+		default:
+			findings = append(findings, problem(link.Name, link.Detail, cmp.Or(link.Fix, "Beckon keeps trying. If this lasts, look at the daemon's log.")))
 		}
-		findings = append(findings, found)
 	}
 	return findings
 }
 
-func service(ctx context.Context, s *setup.Session, target setup.Target) []Finding {
-	switch installed, err := s.WouldChange(ctx, target.Remove); {
+// service leaves a difference in the environment alone, since each shell has a PATH of its own.
+func service(ctx context.Context, s *setup.Session, target setup.Target) Finding {
+	switch state, err := s.State(ctx, target); {
+	case state == setup.Absent && err != nil:
+		return problem(target.Name, err.Error(), "Make the file readable, then run `beckon setup service`.")
+	case state == setup.Absent:
+		return note(target.Name, "not installed, so Beckon does not start at login", "Run `beckon setup service`.")
 	case err != nil:
-		return []Finding{problem(target.Name, err.Error(), "Make the file readable, then run `beckon setup service`.")}
-	case !installed:
-		return []Finding{note(target.Name, "not installed, so Beckon does not start at login", "Run `beckon setup service`.")}
+		return problem(target.Name, "installed, but there is no service manager here to start it", "Run `beckon setup service --remove`, and start `beckon serve` yourself.")
+	case state == setup.Moved:
+		return problem(target.Name, "it starts another binary than this one, or with another BECKON_HOME", "Run `beckon setup service`. With --dry-run it shows the difference.")
 	}
-	return []Finding{{Subject: target.Name, Text: "installed"}}
+	return Finding{Subject: target.Name, Text: "installed"}
 }

@@ -13,20 +13,24 @@ import (
 
 func TestADaemonOfAnotherReleaseIsAProblem(t *testing.T) {
 	t.Setenv("BECKON_URL", "")
-	findings := daemon(health.Status{Version: "0.0.1"}, nil)
+	findings := daemon(new(setup.Session), health.Status{Version: "0.0.1"}, nil)
 	if last := findings[len(findings)-1]; last.Level != setup.Problem || !strings.Contains(last.Text, "running 0.0.1, but") || last.Fix == "" {
 		t.Errorf("%+v", findings)
 	}
 }
 
-func TestRunningAgentsAreCountedAndNotNamed(t *testing.T) {
-	codex := func(title, route, notRelayed string) health.Agent {
-		return health.Agent{Agent: question.Agent{Kind: "codex", Title: title, Dir: "/" + title}, Version: "0.155.1", Route: route, NotRelayed: notRelayed}
+func TestRunningAgentsAreCountedAndEachGetsItsOwnAdvice(t *testing.T) {
+	agent := func(kind, title, route, notRelayed, fix string) health.Agent {
+		return health.Agent{Agent: question.Agent{Kind: kind, Title: title, Dir: "/" + title}, Version: "1.0", Route: route, NotRelayed: notRelayed, Fix: fix}
 	}
-	got := running([]health.Agent{codex("a", "app-server", ""), codex("b", "tmux", "approvals"), codex("c", "app-server", "")})
+	got := running([]health.Agent{
+		agent("codex", "a", "its server", "", ""), agent("codex", "b", "tmux", "approvals", "Upgrade Codex."),
+		agent("codex", "c", "its server", "", ""), agent("claude", "d", "hooks", "plans", ""),
+	})
 	want := []Finding{
-		{Subject: "codex 0.155.1", Text: "2 running; route: app-server"},
-		note("codex 0.155.1", "1 running; route: tmux; not relayed: approvals", sharedServer),
+		{Subject: "codex 1.0", Text: "2 running; reached by its server"},
+		note("codex 1.0", "1 running; reached by tmux; not relayed: approvals", "Upgrade Codex."),
+		note("claude 1.0", "1 running; reached by hooks; not relayed: plans", "Answer those in its terminal."),
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)

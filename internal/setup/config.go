@@ -3,13 +3,10 @@ package setup
 import (
 	"context"
 	"errors"
-	"fmt"
-	"net/http"
 	"os"
 	"strings"
 
 	"github.com/beckon/beckon/internal/config"
-	"github.com/beckon/beckon/internal/health"
 	"github.com/beckon/beckon/internal/setup/tomledit"
 	"github.com/beckon/beckon/internal/wire"
 )
@@ -34,11 +31,26 @@ func (s *Session) Configure(ctx context.Context, table string, keys ...Key) erro
 	})
 }
 
-// RemoveTable returns the Remove of a target that is one table of config.toml.
-func RemoveTable(table string) func(context.Context, *Session) error {
-	return func(ctx context.Context, s *Session) error {
-		return s.editConfig(ctx, func(text string) (string, error) { return tomledit.Remove(text, table) })
+// RemoveTable returns the Remove of a chat or the hub, each of which is one table of config.toml.
+func RemoveTable(table string) Step {
+	remove := func(text string) (string, error) { return tomledit.Remove(text, table) }
+	step := func(ctx context.Context, s *Session) error {
+		cfg, _ := s.Config() // a table can be taken out of a file that has a mistake
+		isChat := cfg.Chats()[table] != nil
+		if isChat {
+			s.closeCards(ctx, table) // while Beckon can still reach them
+		}
+		switch err := s.editConfig(ctx, remove); {
+		case err != nil || s.DryRun:
+			return err
+		case isChat:
+			s.Say("Beckon has forgotten its secrets for %s. They work until you revoke them there, and its messages stay there.", table)
+		case table == "hub" && cfg.Hub != nil:
+			s.Say("The hub still has this machine's token, and shows its open questions. Run `beckon machine remove NAME` there to end both.")
+		}
+		return nil
 	}
+	return func(ctx context.Context, s *Session) error { return s.askOnce(ctx, step, "", "Disconnect "+table+"?") }
 }
 
 func (s *Session) editConfig(ctx context.Context, change Change) error {
@@ -56,28 +68,4 @@ func (s *Session) editConfig(ctx context.Context, change Change) error {
 		return err
 	}
 	return nil
-}
-
-func (s *Session) reload(ctx context.Context) error {
-	if err := s.call(ctx, http.MethodPost, "/v1/reload", nil); err != nil {
-		return fmt.Errorf("having the daemon read its configuration again: %w", err)
-	}
-	return nil
-}
-
-// Status asks the daemon of this home how it stands. If none runs, the error is [wire.ErrUnreachable].
-func (s *Session) Status(ctx context.Context) (status health.Status, err error) {
-	err = s.call(ctx, http.MethodGet, "/v1/status", &status)
-	return status, err
-}
-
-func (s *Session) call(ctx context.Context, method, path string, out any) error {
-	conn, err := wire.Connect(wire.Address{Socket: s.Home.Socket()})
-	if err != nil {
-		return err
-	}
-	defer conn.Close()
-	ctx, cancel := context.WithTimeoutCause(ctx, daemonWait, fmt.Errorf("the daemon has not answered in %v", daemonWait))
-	defer cancel()
-	return conn.Call(ctx, method, path, nil, out)
 }

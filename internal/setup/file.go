@@ -67,6 +67,7 @@ func (s *Session) edit(ctx context.Context, path string, change Change, keepEmpt
 	if err != nil {
 		return false, fmt.Errorf("changing %s: %w", path, err)
 	}
+	s.changed = true
 	s.Say("%s %s.", verb, name)
 	return true, nil
 }

@@ -52,6 +52,8 @@ type Session struct {
 	edits    []edit // what a dry run would have done
 	agreed   bool   // the person has said yes to all of the present target's edits
 	warned   bool   // of a Binary that will not last
+	walking  bool   // the walk-through will end by saying what is left to do
+	changed  bool   // a file has been written
 }
 
 // NewSession finds Beckon's home and this binary.

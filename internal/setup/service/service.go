@@ -15,7 +15,6 @@ import (
 	"time"
 
 	"github.com/beckon/beckon/internal/setup"
-	"github.com/beckon/beckon/internal/version"
 )
 
 // manager is systemd or launchd.
@@ -43,7 +42,11 @@ func target(system string) setup.Target {
 	if system == "darwin" {
 		v = service{launchd{}}
 	}
-	return setup.Target{Name: "service", Short: "Start Beckon at login, with systemd or launchd", Kind: setup.Service, Add: v.add, Remove: v.remove}
+	return setup.Target{
+		Name: "service", Title: "Start at login", Short: "Start Beckon at login, with systemd or launchd", Kind: setup.Service,
+		Purpose: "Beckon relays only while it runs. As a service of your user it starts now, at every login, and again if it ends.",
+		Add:     v.add, Remove: v.remove,
+	}
 }
 
 func (v service) add(ctx context.Context, s *setup.Session) error {
@@ -71,7 +74,7 @@ func (v service) add(ctx context.Context, s *setup.Session) error {
 	status, err := s.Status(ctx)
 	serving := err == nil
 	byAnother := serving && !v.running(ctx)
-	if err := v.start(ctx, changed || serving && status.Version != version.String()); err != nil {
+	if err := v.start(ctx, changed || serving && s.IsOld(status)); err != nil {
 		return err
 	}
 	if byAnother {
@@ -110,7 +113,7 @@ func byHand(s *setup.Session) string {
 func environment(s *setup.Session) map[string]string {
 	env := maps.Clone(s.Env)
 	for _, name := range []string{
-		"PATH", "LANG", "TMUX_TMPDIR", "CODEX_HOME", "CLAUDE_CONFIG_DIR", "DSH_HOME",
+		"PATH", "LANG", "TZ", "TMUX_TMPDIR", "XDG_STATE_HOME", "CODEX_HOME", "CLAUDE_CONFIG_DIR", "DSH_HOME",
 		"HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "NO_PROXY", "no_proxy",
 	} {
 		if value := os.Getenv(name); value != "" {

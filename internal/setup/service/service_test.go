@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -64,7 +65,7 @@ func newMachine(t *testing.T) *machine {
 		if m.read("running")+m.read("by-hand") == "" {
 			panic(http.ErrAbortHandler)
 		}
-		_ = json.NewEncoder(w).Encode(health.Status{Version: version.String() + m.read("older"), PID: 42})
+		_ = json.NewEncoder(w).Encode(health.Status{Version: version.String() + m.read("older"), PID: os.Getpid(), StartedAt: time.Now()})
 	})}
 	go daemon.Serve(socket) //nolint:errcheck // it ends when it is closed
 	t.Cleanup(func() { daemon.Close() })
@@ -149,7 +150,7 @@ func TestWhatTheServiceCannotDoIsSaid(t *testing.T) {
 	m.write("by-hand", "yes")
 	t.Setenv("BECKON_TELEGRAM_TOKEN", "hunter2")
 	m.must(target("linux").Add(t.Context(), m.Session))
-	for _, want := range []string{"Another `beckon serve` is running (process 42)", "does not get BECKON_TELEGRAM_TOKEN"} {
+	for _, want := range []string{fmt.Sprintf("Another `beckon serve` is running (process %d)", os.Getpid()), "does not get BECKON_TELEGRAM_TOKEN"} {
 		if !strings.Contains(m.out.String(), want) {
 			t.Errorf("no %q in:\n%s", want, &m.out)
 		}

@@ -15,8 +15,6 @@ import (
 )
 
 const (
-	// daemonWait is how long a daemon may take to start, or to answer a call.
-	daemonWait = 30 * time.Second
 	// testWait is enough to find a phone and unlock it.
 	testWait = 5 * time.Minute
 	// repaintWait lets a chat, whose messages are paced, show that the answer was delivered.
@@ -30,36 +28,25 @@ func (s *Session) TestQuestion(ctx context.Context, where string) error {
 	if s.DryRun || !s.Test {
 		return nil
 	}
-	err := s.reload(ctx)
-	if !errors.Is(err, wire.ErrUnreachable) {
-		if err != nil {
-			return err
+	return s.withDaemon(ctx, func(temporary bool) error {
+		if !temporary {
+			if err := s.reload(ctx); err != nil {
+				return err
+			}
+			return s.askTest(ctx, where)
 		}
-		return s.askTest(ctx, where)
-	}
-
-	cfg, err := s.Config()
-	if err != nil {
+		err := s.askTest(ctx, where)
+		if err == nil && where != "" {
+			select {
+			case <-time.After(repaintWait):
+			case <-ctx.Done():
+			}
+		}
+		if !s.walking {
+			s.Say("Beckon ran only for this test. Start it with `beckon serve`, or at every login with `beckon setup service`.")
+		}
 		return err
-	}
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	ready, ended := make(chan struct{}), make(chan error, 1)
-	go func() { ended <- s.Serve(ctx, s.Home, cfg, func() { close(ready) }) }()
-	select {
-	case err := <-ended:
-		return errors.Join(err, ctx.Err())
-	case <-ready:
-	}
-	if err = s.askTest(ctx, where); err == nil && where != "" {
-		select {
-		case <-time.After(repaintWait):
-		case <-ctx.Done():
-		}
-	}
-	stop()
-	s.Say("Beckon ran only for this test. Start it with `beckon serve`, or at every login with `beckon setup service`.")
-	return errors.Join(err, <-ended)
+	})
 }
 
 func (s *Session) askTest(ctx context.Context, where string) error {
@@ -71,7 +58,7 @@ func (s *Session) askTest(ctx context.Context, where string) error {
 	s.Say("Sending a test question. Answer it in %s.", cmp.Or(where, "the web inbox, or with `beckon answer` in another terminal"))
 	var page wire.Page
 	// The address holds the token, which is for no script's log.
-	if where == "" && s.Interactive() && s.call(ctx, http.MethodGet, "/v1/page", &page) == nil {
+	if where == "" && s.Interactive() && s.Call(ctx, http.MethodGet, "/v1/page", nil, &page) == nil {
 		s.Say("\n  %s\n", page.URL)
 	}
 	s.Say("Ctrl-C skips the test; what is set up stays.")
@@ -95,6 +82,6 @@ func (s *Session) askTest(ctx context.Context, where string) error {
 		return fmt.Errorf("the test question got no answer (%s): run `beckon doctor` while Beckon is serving to see why", questions[0].State)
 	}
 	said := strings.TrimSpace(strings.Join(answer.Selected, ", ") + " " + answer.Custom)
-	s.Say("It works: %s answered %q.", answer.By, said)
+	s.Say("It works: %s answered %q.", cmp.Or(answer.ByName, "you"), said)
 	return nil
 }
