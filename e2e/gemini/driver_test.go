@@ -42,14 +42,15 @@ func install(m *rig.Machine) *program {
 func (p *program) Open() conformance.Conversation { return p.open() }
 
 func (p *program) open() *terminal {
-	c := &terminal{Pane: p.gemini.Start(p.tmux), p: p}
-	c.Await("Type your message")
+	c := &terminal{Pane: p.gemini.Start(p.tmux), p: p, columns: 100}
+	c.Await("1 MCP server") // until then it queues prompts
 	return c
 }
 
 type terminal struct {
 	*rig.Pane
-	p *program
+	p       *program
+	columns int
 }
 
 // play sends a prompt to which the model replies with these steps.
@@ -60,18 +61,29 @@ func (c *terminal) play(steps ...model.HostStep) {
 	c.Prompt("play " + name)
 }
 
-// Prompt presses Enter until the model has the text: one that comes just after other keys only starts a new line.
-func (c *terminal) Prompt(text string) {
+// Gemini CLI paints a frame a moment before it listens to keys as that frame
+// suggests. So each key that matters waits for a sign that comes later: a
+// further frame, or the title.
+func (c *terminal) Prompt(text string) { c.send(text, " .", text+" .") }
+
+func (c *terminal) Clear() { c.send("/clear", "", "Clear the screen") }
+
+func (c *terminal) send(text, more, nextFrame string) {
 	c.AwaitIdle()
 	c.Keys("-l", text)
 	c.Await(text)
-	rig.Eventually(c.p.T, func() error {
-		if !strings.Contains(c.Screen(), "Type your message") && strings.Contains(c.Show("#{pane_title}"), "Ready") {
-			c.Keys("Enter")
-			return fmt.Errorf("%q has not been sent", text)
-		}
-		return nil
-	})
+	c.Keys("-l", more)
+	c.Await(nextFrame)
+	c.Keys("End", "Enter") // straight after a letter, Enter only starts a new line
+}
+
+// awaitDialog waits until a dialog that shows the text takes keys.
+func (c *terminal) awaitDialog(text string) {
+	c.Await(text)
+	c.awaitTitle("Action Required")
+	c.columns--
+	c.Resize(c.columns, 34)
+	c.Await("\n╭" + strings.Repeat("─", c.columns-2) + "╮\n")
 }
 
 func (c *terminal) awaitTitle(want string) {
@@ -93,7 +105,7 @@ func (c *terminal) Ask(question, a, b string) {
 		"question": question, "header": "Colour", "type": "choice",
 		"options": []any{map[string]string{"label": a, "description": "One"}, map[string]string{"label": b, "description": "Other"}},
 	}}}))
-	c.Await("Enter to select")
+	c.awaitDialog("Enter to select")
 }
 
 func shell(command string) model.HostCall {
@@ -102,7 +114,7 @@ func shell(command string) model.HostCall {
 
 func (c *terminal) Run(command string) {
 	c.play(model.HostStep{Calls: []model.HostCall{shell(command)}})
-	c.Await("Allow once")
+	c.awaitDialog("Allow once")
 }
 
 func (c *terminal) Choose(option int) { c.Keys(fmt.Sprint(option + 1)) }
@@ -117,8 +129,6 @@ func (c *terminal) Fail() {
 	c.play(model.HostStep{Status: 400, Text: "The scripted model is unwell"})
 	c.Await("API Error")
 }
-
-func (c *terminal) Clear() { c.Prompt("/clear") }
 
 // Draft is for agents that Beckon types to.
 func (c *terminal) Draft(string) func() bool { panic("Gemini CLI's turns are only announced") }

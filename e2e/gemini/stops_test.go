@@ -3,6 +3,7 @@
 package gemini_test
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -46,7 +47,7 @@ func (p *program) awaitAgent(want question.AgentState) (agent question.AgentStat
 	rig.Eventually(p.T, func() error {
 		agents, err := p.Client.Agents(p.T.Context())
 		if err != nil || len(agents) != 1 || agents[0].State != want {
-			return fmt.Errorf("want one agent that is %s: %+v, %w", want, agents, err)
+			return errors.Join(err, fmt.Errorf("want one agent that is %s: %+v", want, agents))
 		}
 		agent = agents[0]
 		return nil
@@ -73,9 +74,9 @@ func TestEveryStopIsToldAndEndsWhenItDoes(t *testing.T) {
 	t.Log("two dialogs at once, one allowed and one refused; the turn's card has only the last message")
 	c.play(model.HostStep{Text: "First this.", Calls: []model.HostCall{shell("touch one"), shell("touch two")}}, model.HostStep{Text: "Then that."})
 	both := p.awaitOpen("touch one", "touch two")
-	c.Await("│ touch one")
+	c.awaitDialog("│ touch one")
 	c.Allow()
-	c.Await("│ touch two")
+	c.awaitDialog("│ touch two")
 	c.Keys("Escape")
 	p.wantSettled(both[0], "Allow")
 	p.wantSettled(both[1], "Deny")
@@ -86,7 +87,7 @@ func TestEveryStopIsToldAndEndsWhenItDoes(t *testing.T) {
 	t.Log("Esc on a dialog fires no hook, even while Beckon is down")
 	c.play(model.Use("write_file", map[string]string{"file_path": "notes.txt", "content": "hello\n"}))
 	edit := p.awaitOpen("+hello")[0]
-	c.Await("Allow once")
+	c.awaitDialog("Allow once")
 	p.Daemon.Kill()
 	c.Keys("Escape")
 	c.AwaitIdle()
@@ -133,12 +134,11 @@ func TestEveryStopIsToldAndEndsWhenItDoes(t *testing.T) {
 	p.WriteFile(filepath.Join(p.Home, ".gemini/tmp/demo", second.Session, "plans/plan.md"), "1. Add the table\n")
 	c.play(model.Use("enter_plan_mode", `{"reason":"To think"}`), model.Use("exit_plan_mode", `{"plan_filename":"plan.md"}`), model.HostStep{Text: "Built."})
 	enter := p.awaitOpen("To think")[0]
-	c.Await("Allow once")
+	c.awaitDialog("Allow once")
 	c.Allow()
 	p.wantSettled(enter, "Allow")
 	plan := p.awaitOpen("1. Add the table")[0]
-	c.Await("Ready to start implementation?")
-	c.Await("Enter to select")
+	c.awaitDialog("Enter to select")
 	c.Keys("Enter")
 	p.wantSettled(plan, "Approve")
 	p.awaitOpen("Built.")
@@ -152,7 +152,7 @@ func TestARunWithNobodyAtItRaisesNothing(t *testing.T) {
 	pane := p.gemini.Start(p.tmux, "-p", "play once")
 	rig.Eventually(t, func() error {
 		if p.Heard("play once") == 0 {
-			return fmt.Errorf("the model has no request")
+			return errors.New("the model has no request")
 		}
 		return nil
 	})

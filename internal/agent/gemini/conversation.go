@@ -27,9 +27,10 @@ type conversation struct {
 
 // memo is what an announcement needs after a restart.
 type memo struct {
-	Process proc.ID `json:"process"`
-	Call    string  `json:"call,omitempty"`   // the call that the dialog is for
-	Within  string  `json:"within,omitempty"` // or else a call that outlasts it
+	Process    proc.ID `json:"process"`
+	Transcript string  `json:"transcript"`
+	Call       string  `json:"call,omitempty"`   // the call that the dialog is for
+	Within     string  `json:"within,omitempty"` // or else a call that outlasts it
 }
 
 func newConversation(session *source.Session, path string) *conversation {
@@ -39,6 +40,8 @@ func newConversation(session *source.Session, path string) *conversation {
 		transcript: transcript{lines: files.Lines{Path: path}}, unmatched: map[string]dialog{},
 	}
 }
+
+func (c *conversation) memo() memo { return memo{Process: c.Agent().Process, Transcript: c.path} }
 
 // read returns the transcript as it now stands.
 func (c *conversation) read() transcript {
@@ -92,7 +95,7 @@ func (c *conversation) raiseTurn(ctx context.Context, t transcript, prompt quest
 	}
 	prompt.Options = nil
 	turn := question.Ask{Kind: question.KindTurn, Key: t.last, Prompts: []question.Prompt{prompt}, Announce: true}
-	_, _ = c.Raise(ctx, turn, memo{Process: c.Agent().Process}, nil) // the source logs a refusal, and no hook waits for it
+	_, _ = c.Raise(ctx, turn, c.memo(), nil) // the source logs a refusal, and no hook waits for it
 }
 
 // announce raises a dialog, under the first waiting call that fits it and has none yet.
@@ -101,7 +104,7 @@ func (c *conversation) announce(ctx context.Context, e event) error {
 		return nil
 	}
 	c.Working(e.At)
-	t, m := c.read(), memo{Process: c.Agent().Process}
+	t, m := c.read(), c.memo()
 	var of call
 	for _, each := range t.calls {
 		if each.Status != scheduled {

@@ -96,7 +96,7 @@ func promptsOf(args json.RawMessage) (prompts []question.Prompt) {
 		}
 		prompts = append(prompts, question.Prompt{Header: q.Header, Question: q.Question, Options: q.Options, MultiSelect: q.MultiSelect})
 	}
-	if _, err := (question.Ask{Prompts: prompts}).Questions(); err != nil {
+	if _, err := (question.Ask{Agent: question.Agent{Kind: Name, Session: "any"}, Key: "any", Prompts: prompts}).Questions(); err != nil {
 		return nil
 	}
 	return prompts

@@ -42,11 +42,14 @@ func Open(ctx context.Context, s *source.Source) (*Watcher, error) {
 		var m memo
 		_ = json.Unmarshal(ask.Memo, &m) // with no process, the session ends at once
 		session := s.Join(source.Agent{Kind: Name, Session: ask.Questions[0].Agent.Session, Process: m.Process})
-		w.conversation(session, paths[settingKey(session)]).resume(ask, m)
+		w.conversation(session, m.Transcript).resume(ask, m)
 	}
 	for _, session := range s.Sessions(Name) {
-		c := w.conversation(session, paths[settingKey(session)])
-		delete(paths, settingKey(session))
+		path := paths[settingKey(session)]
+		if delete(paths, settingKey(session)); path == "" {
+			continue // its next hook names it
+		}
+		c := w.conversation(session, path)
 		if t := c.read(); t.phase == answered { // its hook may have found no daemon
 			c.raiseTurn(ctx, t, question.Finished(t.message))
 		}
@@ -106,11 +109,11 @@ func (w *Watcher) Handle(_ context.Context, data []byte) (any, error) {
 
 func settingKey(s *source.Session) string {
 	agent := s.Agent()
-	return fmt.Sprintf("%s%s/%d", settingPrefix, agent.Session, agent.Process.PID)
+	return fmt.Sprintf("%s/%d", agent.Session, agent.Process.PID)
 }
 
 func (w *Watcher) store(key, path string) {
-	if err := w.source.Store.SetSetting(w.ctx, key, path); err != nil && w.ctx.Err() == nil {
+	if err := w.source.Store.SetSetting(w.ctx, settingPrefix+key, path); err != nil && w.ctx.Err() == nil {
 		w.source.Log.Warn("cannot store the list of running agents", "error", err)
 	}
 }
