@@ -17,6 +17,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/beckon/beckon/client"
+	"github.com/beckon/beckon/internal/place"
 	"github.com/beckon/beckon/internal/plain"
 	"github.com/beckon/beckon/internal/project"
 	"github.com/beckon/beckon/question"
@@ -91,6 +92,7 @@ func (f *askFlags) run(cmd *cobra.Command, c *client.Client, args []string) erro
 	}
 	dir, _ := os.Getwd() // a question from nowhere is still worth asking
 	agent := question.Agent{Kind: strings.TrimSpace(f.from), Dir: dir, Branch: project.Branch(dir), MainDir: project.MainDir(dir)}
+	agent.Place = place.Own(cmd.Context())
 	ask := question.Ask{Agent: agent, Prompts: prompts, PID: os.Getpid()}
 	if cmd.Flags().Changed("timeout") {
 		ask.Timeout = &f.timeout.Duration

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/beckon/beckon/client"
+	"github.com/beckon/beckon/internal/plain"
 	"github.com/beckon/beckon/internal/wire"
 	"github.com/beckon/beckon/question"
 )
@@ -85,18 +86,22 @@ const maxDecided = 15
 
 func (o output) decidedSince(ctx context.Context, c *client.Client, since time.Time) error {
 	var rows [][]string
-	for q, err := range c.Find(ctx, client.Filter{Turns: true, SettledSince: since}) {
-		if err != nil {
-			return err
-		}
-		if q.State != question.Open && !q.Erased {
-			rows = append(rows, []string{o.paint(cyan, listing(q).id), o.state(q.State), o.project(q.Agent), outcome(q, 32)})
+	// An allowed command is not settled for as long as it runs.
+	for _, filter := range []client.Filter{{SettledSince: since}, {States: []question.State{question.Answered}}} {
+		filter.Turns = true
+		for q, err := range c.Find(ctx, filter) {
+			if err != nil {
+				return err
+			}
+			if q.State != question.Open && !q.Erased && !q.UpdatedAt.Before(since) {
+				rows = append(rows, []string{o.paint(cyan, plain.Line(q.ID)), o.state(q.State), o.project(q.Agent), outcome(q, 28)})
+			}
 		}
 	}
 	if len(rows) == 0 {
 		return nil
 	}
-	o.linef("\n%s", o.paint(bold, "Settled since you left at "+clock(since)+":"))
+	o.linef("\n%s", o.paint(bold, "Decided since you left at "+clock(since)+":"))
 	o.table(rows[max(len(rows)-maxDecided, 0):])
 	if more := len(rows) - maxDecided; more > 0 {
 		o.linef("and %d earlier: see `beckon list --all --turns`", more)

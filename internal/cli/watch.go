@@ -9,6 +9,7 @@ import (
 
 	"github.com/beckon/beckon/client"
 	"github.com/beckon/beckon/internal/headline"
+	"github.com/beckon/beckon/internal/plain"
 	"github.com/beckon/beckon/question"
 )
 
@@ -51,7 +52,7 @@ by the time it is read may be left out, but never the latest.`,
 
 func (o output) change(q question.Question) string {
 	return o.fit(strings.Join([]string{
-		o.paint(faint, time.Now().Format(time.TimeOnly)), o.paint(cyan, listing(q).id), o.state(q.State),
+		o.paint(faint, time.Now().Format(time.TimeOnly)), o.paint(cyan, plain.Line(q.ID)), o.state(q.State),
 		kindOf(q.Agent, false) + "#" + q.Agent.ID(), o.project(q.Agent), outcome(q, headline.MaxWidth),
 	}, "  "))
 }

@@ -5,6 +5,7 @@ package place
 import (
 	"context"
 	"errors"
+	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -36,6 +37,15 @@ type Terminal struct {
 func Of(ctx context.Context, sockets []string, pid int) string {
 	t, _ := Find(ctx, sockets, pid) // an agent with no place is still worth showing
 	return t.Name
+}
+
+// Own names the terminal of this process. It asks no tmux server but the one that it runs in.
+func Own(ctx context.Context) string {
+	if socket, _, _ := strings.Cut(os.Getenv("TMUX"), ","); socket != "" {
+		return Of(ctx, []string{socket}, os.Getpid())
+	}
+	info, _ := proc.Find(os.Getpid()) // at worst it has no terminal
+	return strings.TrimPrefix(devicePath(info.Terminal), "/dev/")
 }
 
 // Find returns the terminal of a process.
