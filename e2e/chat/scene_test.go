@@ -8,6 +8,7 @@ import (
 	"crypto/rand"
 	"flag"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -23,10 +24,15 @@ import (
 	"github.com/beckon/beckon/question"
 )
 
-var platforms = []struct {
+type platform struct {
 	name string
 	new  func(testing.TB) standin.Chat
-}{
+}
+
+// alsoIn holds, by the test's name, the chats that can take part in only some scenarios.
+var alsoIn = map[string][]platform{}
+
+var platforms = []platform{
 	{"feishu", func(t testing.TB) standin.Chat { return feishu.New(t) }},
 	{"slack", func(t testing.TB) standin.Chat { return slack.New(t) }},
 	{"telegram", func(t testing.TB) standin.Chat { return telegram.New(t) }},
@@ -69,7 +75,7 @@ type scene struct {
 // inEachChat runs a scenario against every platform, on a machine whose Beckon has not started.
 func inEachChat(t *testing.T, scenario func(*testing.T, scene)) {
 	t.Parallel()
-	for _, p := range platforms {
+	for _, p := range slices.Concat(platforms, alsoIn[t.Name()]) {
 		t.Run(p.name, func(t *testing.T) {
 			t.Parallel()
 			scenario(t, newScene(t, p.new(t)))
@@ -118,6 +124,10 @@ func allChats(t testing.TB, toml ...string) (scenes []scene) {
 // drain has the bot answer a command, so that it has dealt with what came before.
 func (s scene) drain(in standin.Place) {
 	s.T.Helper()
+	if c, takesNoCommands := s.Chat.(interface{ Drain() }); takesNoCommands {
+		c.Drain()
+		return
+	}
 	before := len(s.room.Messages(saysStatus))
 	s.Chat.Command(owner, in, "status")
 	s.room.Await("a reply to the status command", func() bool { return len(s.room.Messages(saysStatus)) > before })

@@ -151,7 +151,8 @@ type OpenChat struct {
 type Click struct {
 	ID      string // the same if the platform delivers this click again
 	User    string
-	Name    string // what the person is called, if the event says
+	Name    string    // what the person is called, if the event says
+	At      time.Time // when it was made, by the platform's clock; zero if the event does not say
 	Card    Ref
 	Action  Action
 	Options []int  // the positions that the card's form holds

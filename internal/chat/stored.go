@@ -61,7 +61,7 @@ type CardQuery struct {
 	Unfinished bool
 	// Ref names one card. With OpenSince, it names only a chat, and selects up to
 	// Limit of the cards there that had not closed by then, the open ones first.
-	// Pending cards are in the chat with no name, and never close.
+	// Pending cards are in the chat with no name.
 	Ref       Ref
 	OpenSince time.Time
 	Limit     int

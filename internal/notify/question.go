@@ -103,7 +103,7 @@ func closing(r inbox.Record) (at time.Time, by string) {
 
 // addText takes each of a question's texts through the mask.
 func (q *Question) addText(from question.Question, m *mask.Mask) {
-	// An Allow rests on what the first hides. The third hides what a card repeats, or may not show.
+	// An Allow rests on what the first hides. The third hides what a card repeats, or is no part of the question.
 	deciding, other, uncounted := &masker{mask: m}, &masker{mask: m}, &masker{mask: m}
 	switch {
 	case plain.IsDiff(from):
@@ -121,7 +121,10 @@ func (q *Question) addText(from question.Question, m *mask.Mask) {
 	for _, o := range from.Options {
 		q.Options = append(q.Options, question.Option{Label: deciding.text(o.Label), Description: deciding.text(o.Description)})
 	}
-	q.Header, q.Context, q.Note = other.text(from.Header), uncounted.text(from.Context), uncounted.note(from.Note)
+	if q.Waits { // it is only a help in deciding
+		q.Context = other.text(from.Context)
+	}
+	q.Header, q.Note = other.text(from.Header), uncounted.note(from.Note)
 	q.Agent = uncounted.agent(from.Agent)
 	q.Agent.Dir = deciding.text(from.Agent.Dir)
 	if a := from.Answer; a != nil {

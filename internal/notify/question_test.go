@@ -40,7 +40,7 @@ func TestNoFieldCarriesASecretThroughTheGate(t *testing.T) {
 		for sight, wantText := range map[Sight]int{Withheld: 0, Announced: 4, Shown: 18} {
 			var r inbox.Record
 			fill(reflect.ValueOf(&r.Question).Elem(), "words gh"+"p_"+body)
-			r.Kind = kind
+			r.Kind, r.State = kind, question.Open
 			encoded, err := json.Marshal(pass(r, sight, mask.New()).Masked())
 			if got := string(encoded); err != nil || strings.Contains(got, body) || strings.Count(got, "words") != wantText {
 				t.Errorf("with sight %d, %d texts of a %s pass (%v):\n%s", sight, strings.Count(got, "words"), kind, err, got)

@@ -136,7 +136,7 @@ func (b *Bot) operate(ctx context.Context, click chat.Click, c *chat.Card, q not
 		outcome, err := b.adjust(ctx, a, c, q)
 		return outcome, q, err
 	}
-	q, why, err := b.answer(ctx, *c, q, reply, time.Time{}) // no platform says when a click was made
+	q, why, err := b.answer(ctx, *c, q, reply, click.At)
 	if why.En != "" {
 		return refuse(why), q, err
 	}
@@ -167,7 +167,9 @@ func (b *Bot) adjust(ctx context.Context, a chat.Action, c *chat.Card, q notify.
 // answer passes on a reply that was made on a card, or typed to it. It returns
 // the question as it then stands and, if the reply was refused, why.
 func (b *Bot) answer(ctx context.Context, c chat.Card, q notify.Question, reply question.Reply, sent time.Time) (notify.Question, chat.Text, error) {
-	reply.SawAll = c.Whole
+	if reply.SawAll = c.Whole; !sent.IsZero() {
+		sent = sent.Add(-clockSlack)
+	}
 	q, err := b.gate.Answer(ctx, q, c.To, reply, sent)
 	if refusal, refused := errors.AsType[*question.Refusal](err); refused {
 		return q, b.refusalText(refusal, q, reply), nil

@@ -125,7 +125,7 @@ func (b *Bot) answerTyped(ctx context.Context, m chat.Message, c chat.Card, repl
 			reply.Numbered = numberer.PrintsNumbers(b.draw(q, c).View)
 		}
 		reply.Queue, reply.By, reply.ByName, reply.Key = c.Queue, b.person(m.User), b.called(m.User, m.Name), replyKey(m)
-		if q, why, err = b.answer(ctx, c, q, reply, m.At.Add(-clockSlack)); err != nil {
+		if q, why, err = b.answer(ctx, c, q, reply, m.At); err != nil {
 			return err
 		}
 	}

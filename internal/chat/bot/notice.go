@@ -125,6 +125,7 @@ func owedAlert(c chat.Card, q notify.Question) alertKind {
 // alert tells a card's chat that its answer failed, since a repaint notifies nobody.
 func (b *Bot) alert(c chat.Card) {
 	var told func(*chat.Card)
+	due := time.Now()
 	b.sendNotice(notice{
 		to: c.To, replyTo: c.Ref, job: "alert " + c.Question, vital: true,
 		compose: func(ctx context.Context) (*draft, error) {
@@ -139,7 +140,7 @@ func (b *Bot) alert(c chat.Card) {
 			case owed == overruledAlert:
 				which := digest(q.Overruled)
 				told = func(c *chat.Card) { c.Overruled = which }
-				return &draft{b.painter().Alert(q, true), which, q.Quiet}, nil
+				return &draft{b.painter().Alert(q, true), due, q.Quiet}, nil
 			}
 			state := q.State
 			told = func(c *chat.Card) { c.Alerted = state }
@@ -182,15 +183,15 @@ func (b *Bot) sendList(to string, why notify.Occasion) {
 
 // list names the first of a chat's items. Others wait that it is not shown.
 func (b *Bot) list(ctx context.Context, to string, title chat.Text, items []notify.Item, others int) (chat.View, error) {
-	var questions []notify.Question
+	var entries []card.Entry
 	for _, it := range items[:min(len(items), card.MaxListed)] {
 		q, found, err := b.gate.Get(ctx, it.Question, to)
 		if err != nil {
 			return chat.View{}, err
 		}
 		if found {
-			questions = append(questions, q)
+			entries = append(entries, card.EntryOf(q))
 		}
 	}
-	return b.painter().List(title, questions, len(items), others), nil
+	return b.painter().List(title, entries, len(items), others), nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/beckon/beckon/internal/chat"
 	"github.com/beckon/beckon/internal/chat/outbox"
+	"github.com/beckon/beckon/question"
 )
 
 // resume takes up a pending card: a message that may be showing, and has to be settled too.
@@ -15,7 +16,10 @@ func (b *Bot) resume(ctx context.Context, pending chat.Card) error {
 	if !found {
 		return err
 	}
-	if _, searchable := b.platform.(chat.Finder); !searchable && !b.keyLives(pending) {
+	if err := b.closePending(ctx, pending); err != nil {
+		return err
+	}
+	if !b.findable(pending) {
 		return b.giveUp(ctx, pending)
 	}
 	b.search(pending)
@@ -34,13 +38,34 @@ func (b *Bot) keyLives(pending chat.Card) bool {
 
 // giveUp stops looking for a pending card's message. If it turns up, it is still adopted.
 func (b *Bot) giveUp(ctx context.Context, pending chat.Card) error {
+	return b.editPending(ctx, pending.Ref, func(c *chat.Card) { c.Finished = true })
+}
+
+// closePending keeps a pending card whose question has closed from casting doubt on later replies.
+func (b *Bot) closePending(ctx context.Context, pending chat.Card) error {
+	q, found, err := b.gate.Get(ctx, pending.Question, "")
+	if !found || q.State == question.Open || !pending.ClosedAt.IsZero() {
+		return err
+	}
+	return b.editPending(ctx, pending.Ref, func(c *chat.Card) { c.ClosedAt, c.Finished = q.ClosedAt, c.Finished || !b.findable(*c) })
+}
+
+// editPending changes a pending card, unless its send has ended meanwhile.
+func (b *Bot) editPending(ctx context.Context, ref chat.Ref, edit func(*chat.Card)) error {
 	b.editing.Lock()
 	defer b.editing.Unlock()
-	if still, err := b.store.Cards(ctx, chat.CardQuery{Platform: b.traits.Name, Ref: pending.Ref}); len(still) == 0 {
-		return err // its send was under way, and has ended
+	cards, err := b.store.Cards(ctx, chat.CardQuery{Platform: b.traits.Name, Ref: ref})
+	if len(cards) == 0 {
+		return err
 	}
-	pending.Finished = true
-	return b.store.SaveCard(ctx, b.traits.Name, pending)
+	edit(&cards[0])
+	return b.store.NoteCard(ctx, b.traits.Name, cards[0])
+}
+
+// findable reports whether there is still a way to learn a pending card's id.
+func (b *Bot) findable(pending chat.Card) bool {
+	_, searchable := b.platform.(chat.Finder)
+	return searchable || b.keyLives(pending)
 }
 
 // search has the chat's history searched for a pending card's message, if that can be done.

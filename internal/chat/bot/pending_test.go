@@ -139,3 +139,20 @@ func TestAReplyThatMayBeForACardInDoubtAnswersNoOther(t *testing.T) {
 		w.want(1, "quote the card")
 	})
 }
+
+func TestSendsThatFailedLongAgoCastNoDoubtOnAReply(t *testing.T) {
+	inWorld(t, annsChat, func(w *world) {
+		w.set(func() { w.onSend = func(chat.Outgoing) error { return errServerDown } })
+		for range 25 {
+			id := w.ask("During an outage?")
+			w.wait(2 * time.Minute)
+			w.report(question.Report{ID: id, State: question.Withdrawn})
+		}
+		w.set(func() { w.onSend = nil })
+		w.wait(time.Hour)
+		w.wantNothingLeft()
+		id := w.ask("Which colour?")
+		w.say("teal")
+		w.wantAnswer(id, "teal")
+	})
+}

@@ -19,6 +19,8 @@ func (b *Bot) refresh(ctx context.Context, questionID string) error {
 	for _, c := range cards {
 		if !c.Pending() {
 			b.repaint(c, "")
+		} else if err := b.closePending(ctx, c); err != nil {
+			return err
 		}
 	}
 	return err
@@ -130,6 +132,9 @@ func (b *Bot) notePainted(ctx context.Context, ref chat.Ref, p painting, since t
 			c.Late, c.LateUntil = "", time.Time{}
 		}
 		c.Painted, c.Whole, c.ClosedAt = p.digest, p.Whole, p.q.ClosedAt
+		if p.q.Overruled.Code == "" { // so that the next answer's fate is told, even if it is the same
+			c.Overruled = ""
+		}
 		c.Finished = (p.q.State.Final() || p.q.Erased) && owedAlert(*c, p.q) == noAlert && (c.Late == "" || c.Late == p.digest)
 	})
 	if err != nil || c.Question == "" {

@@ -50,9 +50,10 @@ func (p Painter) draw(q notify.Question, stored chat.Card, parts int) Drawing {
 		return Drawing{View: p.announcement(q)}
 	}
 	if !stored.Bare {
+		blank := newSketch(p, q, stored, parts)
 		for _, allowed := range allowances {
-			s := newSketch(p, q, stored, allowed, parts)
-			if s.fill(); p.Platform.Fits(s.view) {
+			s := blank
+			if s.fill(allowed); p.Platform.Fits(s.view) {
 				return Drawing{View: s.view, Whole: !s.cut}
 			}
 		}

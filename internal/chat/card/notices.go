@@ -69,30 +69,40 @@ func (p Painter) givingBack(view chat.View, words string) chat.View {
 	return view
 }
 
-// List names what waits, each with a button that brings up its card. Questions
+// Entry is a question's place in a list. It is small, however large the question.
+type Entry struct {
+	question     string
+	label, about chat.Text
+}
+
+// EntryOf words a question for a list.
+func EntryOf(q notify.Question) Entry {
+	return Entry{q.ID, Headline(q).Shorten(60), chat.Join(dot, origin(q.Agent), age(q.AskedAt))}
+}
+
+// List names what waits, each with a button that brings up its card. Entries
 // holds the first few of so many items, and others wait that this chat is not shown.
-func (p Painter) List(title chat.Text, questions []notify.Question, items, others int) chat.View {
-	for n := len(questions); ; n-- {
-		if view := p.list(title, questions[:n], items-n, others); n == 0 || p.Platform.Fits(view) {
+func (p Painter) List(title chat.Text, entries []Entry, items, others int) chat.View {
+	for n := len(entries); ; n-- {
+		if view := p.list(title, entries[:n], items-n, others); n == 0 || p.Platform.Fits(view) {
 			return view
 		}
 	}
 }
 
-func (p Painter) list(title chat.Text, questions []notify.Question, more, others int) chat.View {
+func (p Painter) list(title chat.Text, entries []Entry, more, others int) chat.View {
 	view := chat.View{Summary: title, Title: title, Tone: chat.Asking}
 	tappable := p.Platform.Traits().OnlyButtons == 0
-	for i, q := range questions {
-		label, about := Headline(q).Shorten(60), chat.Join(dot, origin(q.Agent), age(q.AskedAt))
+	for i, e := range entries {
 		if i == 0 {
-			view.Summary = chat.Join(dot, title, label)
+			view.Summary = chat.Join(dot, title, e.label)
 		}
 		if !tappable {
-			add(&view, chat.Prose, chat.Join("\n", label, about))
+			add(&view, chat.Prose, chat.Join("\n", e.label, e.about))
 			continue
 		}
 		view.Choices = append(view.Choices, chat.Choice{
-			Button: chat.Button{Label: label, Action: chat.Action{Question: q.ID, Verb: chat.Show}}, Position: i, Description: about,
+			Button: chat.Button{Label: e.label, Action: chat.Action{Question: e.question, Verb: chat.Show}}, Position: i, Description: e.about,
 		})
 	}
 	add(&view, chat.Prose, NotShown(others))

@@ -21,19 +21,21 @@ type sketch struct {
 	permits question.Permits
 	traits  chat.Traits
 	safe    plain.Fields
+	summary chat.Text
 
 	view chat.View
 	cut  bool // some text is not shown to its end
 }
 
-func newSketch(p Painter, q notify.Question, stored chat.Card, allowed allowance, parts int) *sketch {
-	return &sketch{
-		Painter: p, q: q, stored: stored, allowed: allowed, parts: parts,
+func newSketch(p Painter, q notify.Question, stored chat.Card, parts int) sketch {
+	return sketch{
+		Painter: p, q: q, stored: stored, parts: parts, summary: Summary(q),
 		permits: q.Kind.Permits(), traits: p.Platform.Traits(), safe: plain.For(q.Masked()),
 	}
 }
 
-func (s *sketch) fill() {
+func (s *sketch) fill(allowed allowance) {
+	s.allowed = allowed
 	q := s.q
 	state, tone := standing(q)
 	var position, header chat.Text
@@ -43,7 +45,7 @@ func (s *sketch) fill() {
 	if !s.permits.Stop && !strings.EqualFold(strings.TrimSpace(q.Header), state.En) {
 		header = chat.Line(q.Header, 50)
 	}
-	s.view = chat.View{Question: q.ID, Tone: tone, Title: chat.Join(dot, state, position, header), Summary: Summary(q)}
+	s.view = chat.View{Question: q.ID, Tone: tone, Title: chat.Join(dot, state, position, header), Summary: s.summary}
 	s.add(chat.Quiet, chat.Join("\n", origin(q.Agent), chat.Line(q.Agent.Title, 60)))
 	s.body()
 	if q.Accepts(question.CanChoose) || q.Waits && !s.permits.WholeView && !s.permits.Stop {
@@ -64,7 +66,7 @@ func (s *sketch) body() {
 		s.add(chat.Prose, chat.Text{En: strings.TrimSpace(s.safe.Detail(s.takeEnd(q.Detail, min(s.allowed.prose, turnLength))))})
 		return
 	}
-	if q.Waits && q.Context != "" && s.allowed.context > 0 {
+	if q.Context != "" && s.allowed.context > 0 {
 		s.add(chat.Quiet, chat.Text{En: "“" + s.safe.Context(ending(q.Context, s.allowed.context)) + "”"})
 	}
 	s.add(chat.Strong, s.show(s.safe.Question, q.Question))
