@@ -100,3 +100,36 @@ func BenchmarkIdle(b *testing.B) {
 	b.ReportMetric(0, "ns/op")
 	measure.Memory(b, first.Daemon.Cmd.Process.Pid)
 }
+
+// BenchmarkLargeAsks has 60 approvals of 1 MiB wait in every chat, and reports the
+// memory of a daemon that has started on them, checked their cards and listed them.
+func BenchmarkLargeAsks(b *testing.B) {
+	const asks = 60
+	scenes := allChats(b)
+	first := scenes[0]
+	for i := range asks {
+		first.raise(approval(fmt.Sprintf("echo %d of many\n", i) + strings.Repeat("echo padding\n", 80_000)))
+	}
+	for _, s := range scenes {
+		for i := range asks {
+			s.room.AwaitCard(fmt.Sprintf("echo %d of many", i))
+		}
+	}
+	for b.Loop() {
+		first.Stop()
+		for _, s := range scenes {
+			s.room.ForgiveRates()
+			s.room.AwaitConnections(0)
+		}
+		first.Serve()
+		for _, s := range scenes {
+			s.room.AwaitConnections(1)
+			s.Chat.Command(owner, standin.Direct, "list")
+		}
+		for _, s := range scenes {
+			s.drain(standin.Direct)
+		}
+	}
+	b.ReportMetric(0, "ns/op")
+	measure.Memory(b, first.Daemon.Cmd.Process.Pid)
+}

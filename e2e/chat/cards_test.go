@@ -7,7 +7,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/beckon/beckon/e2e/internal/rig"
 	"github.com/beckon/beckon/e2e/internal/standin"
+	"github.com/beckon/beckon/e2e/internal/standin/telegram"
 	"github.com/beckon/beckon/question"
 )
 
@@ -25,7 +27,7 @@ func TestAClickAnswersOnceAndTheCardBecomesTheRecord(t *testing.T) {
 		s.refused(s.Choose(owner, card, "Postgres"), saysTooLate)
 
 		q := s.Questions()[0]
-		if by := s.Name() + ":" + s.UserID(owner); q.Answer.By != by || q.Answer.Selected[0] != "SQLite" {
+		if by := strings.TrimSuffix(s.Name()+":"+s.UserID(owner), ":"); q.Answer.By != by || q.Answer.Selected[0] != "SQLite" {
 			t.Errorf("the answer is %+v, want SQLite by %s", q.Answer, by)
 		}
 		s.said(1, "Which database?")
@@ -244,4 +246,41 @@ func TestASecretIsOnlyAnnounced(t *testing.T) {
 		}
 		s.said(0, "hunter2")
 	})
+}
+
+func TestALongPlanIsApprovedAfterAllOfItHasBeenSent(t *testing.T) {
+	inEachChat(t, func(t *testing.T, s scene) {
+		s.start(standin.Settings{})
+		for _, length := range []int{5000, 20_000} {
+			var steps []string
+			for len(steps)*50 < length {
+				steps = append(steps, fmt.Sprintf("%05d.%03d Move one more <table> & check its rows ✓", length, len(steps)))
+			}
+			plan := asking(question.Prompt{Question: fmt.Sprintf("Follow these %d steps?", len(steps)), Detail: strings.Join(steps, "\n")})
+			plan.Kind = question.KindPlan
+			agent := s.ask(plan)
+			card := s.room.AwaitCard(plan.Prompts[0].Question)
+			if i := slices.IndexFunc(steps, func(step string) bool { return len(s.room.Messages(step)) == 0 }); i >= 0 {
+				t.Fatalf("the card has come without step %d", i)
+			}
+			s.Choose(owner, card, "Approve")
+			agent.got(chose("Approve"))
+		}
+	})
+}
+
+func TestAnAnswerThatItsMachineOverruledGetsAMessage(t *testing.T) {
+	t.Parallel()
+	c := telegram.New(t)
+	hub := rig.NewHub(t, standin.Config(c, standin.Settings{}))
+	laptop := scene{Machine: hub.Enrol("laptop")}
+	q := laptop.raise(approval("make deploy"))
+	card := c.Room().AwaitCard("make deploy")
+
+	resume := hub.Proxy.Stall()
+	c.Choose(owner, card, "Deny")
+	c.Room().AwaitSettled(card, "on its way")
+	laptop.Run("answer", q.ID, "allow")
+	resume()
+	c.Room().AwaitMessage("did not count", "Deny", "What counted instead: Allow")
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/beckon/beckon/e2e/internal/standin"
 )
 
-func TestARealCodexQuestionIsAnsweredFromEachChat(t *testing.T) {
+func TestARealCodexIsAnsweredFromEachChat(t *testing.T) {
 	scenes := allChats(t, "[notify]", `grace = "0s"`)
 	llm := model.NewResponses(t)
 	codex := scenes[0].Codex("0.177.3", llm.URL, "")
@@ -38,5 +38,15 @@ func TestARealCodexQuestionIsAnsweredFromEachChat(t *testing.T) {
 			}
 			return nil
 		})
+	}
+
+	// Each of these reads as one echo, unless it is spelled out, and runs touch as well.
+	for spelled, command := range map[string]string{"⟨CR⟩": "echo a: \\\r\ntouch x", "⟨U+200D⟩": "echo a \u200d# ; touch x"} {
+		call := thread.Escalate(command, "", "May I echo?")
+		for _, s := range scenes {
+			s.room.AwaitCard(spelled, "touch x")
+		}
+		scenes[0].Choose(owner, scenes[0].room.AwaitCard(spelled), "Deny")
+		thread.AwaitOutput(call)
 	}
 }

@@ -1,10 +1,15 @@
 package chat_test
 
 import (
+	"os"
 	"slices"
+	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/beckon/beckon/e2e/internal/standin"
+	"github.com/beckon/beckon/e2e/internal/standin/telegram"
 	"github.com/beckon/beckon/question"
 )
 
@@ -108,4 +113,46 @@ func TestAnEmptyAllowListIsNobody(t *testing.T) {
 		s.refused(s.Choose(owner, s.room.AwaitCard("make deploy"), "Allow"), saysNotAllowed)
 		s.AwaitOpen(1)
 	})
+}
+
+func TestAPrintedNumberSelects(t *testing.T) {
+	inEachChat(t, func(t *testing.T, s scene) {
+		s.start(standin.Settings{})
+		for _, typed := range []string{"2", "2."} {
+			text := "How long, if " + typed + " is typed?"
+			agent := s.ask(asking(prompt(text, "30 seconds, which most clients expect"+strings.Repeat(", and always have", 5), "5 minutes")))
+			card := s.room.AwaitCard(text)
+			want := chose("5 minutes")
+			if !card.Says("2. 5 minutes") {
+				t.Logf("%s prints no numbers", s.Name())
+				want = wrote(typed)
+			}
+			s.Say(standin.Typed{Quote: &card, Text: typed})
+			agent.got(want)
+		}
+	})
+}
+
+// This is a laptop that is shut while a question waits, and opened after its deadline.
+func TestAReplyInTimeCountsThoughBeckonWasStopped(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, telegram.New(t)).start(standin.Settings{})
+	ask := asking(prompt("Which name?"))
+	ask.Timeout = new(question.Duration(8 * time.Second))
+	q := s.raise(ask)
+	card := s.room.AwaitCard("Which name?")
+	signal := func(sig os.Signal) {
+		if err := s.Daemon.Cmd.Process.Signal(sig); err != nil {
+			t.Fatal(err)
+		}
+	}
+	signal(syscall.SIGSTOP)
+	s.Say(standin.Typed{Quote: &card, Text: "orders"})
+	inTime := time.Now().Before(q.ExpiresAt)
+	<-time.After(time.Until(q.ExpiresAt) + time.Second)
+	signal(syscall.SIGCONT)
+	if !inTime {
+		t.Skip("this machine is too slow to reply within the deadline")
+	}
+	s.room.AwaitSettled(card, "Answered", "orders")
 }
