@@ -40,8 +40,8 @@ func (s *Server) byToken(r *http.Request) identity {
 		if valid, ok := s.Token.check(token); ok {
 			return identity{ownerToken, inbox.Principal{Remote: true, Outside: true}, valid}
 		}
-		if name, valid, ok := s.Hub.Identify(token); ok {
-			return identity{machine, inbox.Principal{Machine: name, Remote: true, Outside: true}, valid}
+		if principal, valid, ok := s.Hub.Identify(token); ok {
+			return identity{machine, principal, valid}
 		}
 	}
 	return identity{kind: stranger, valid: context.Background()}

@@ -38,8 +38,9 @@ func newFixture(t *testing.T) fixture {
 	t.Cleanup(func() { _ = machines.Run(t.Context()) })
 	return fixture{t: t, in: in, Server: New(Options{
 		Inbox: in.Inbox, Roster: in.Roster, Presence: in.Presence, Hub: machines, Token: token, Page: http.NotFoundHandler(), Log: log,
-		Status: func(context.Context) (health.Status, error) { return health.Status{}, nil },
-		Reload: func(context.Context) error { return nil },
+		Status:      func(context.Context) (health.Status, error) { return health.Status{}, nil },
+		TmuxSockets: func() []string { return nil },
+		Reload:      func(context.Context) error { return nil },
 	})}
 }
 
@@ -75,6 +76,14 @@ func TestEveryRouteAgainstEveryPrincipal(t *testing.T) {
 		"POST /v1/questions/{id}/answer": person,
 		"GET /v1/events":                 person,
 		"PUT /v1/away":                   person,
+		"DELETE /v1/questions/{id}":      person,
+		"GET /v1/agents":                 person,
+		"GET /v1/presence":               person,
+		"POST /v1/input":                 person,
+		"PUT /v1/mute":                   person,
+		"GET /v1/asks":                   person,
+		"GET /v1/asks/{ask}/end":         source,
+		"GET /v1/terminals/{id}":         "socket",
 		"GET /v1/status":                 person,
 		"POST /v1/reload":                person,
 		"GET /v1/page":                   person,

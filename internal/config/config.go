@@ -212,6 +212,9 @@ func Load(home Home) (Config, error) {
 // Parse reads data as the home's config.toml.
 func Parse(home Home, data []byte) (Config, error) {
 	c := defaults()
+	if bytes.IndexByte(data, 0) >= 0 {
+		return Config{}, fmt.Errorf("%s: it holds zero bytes, as a file saved as UTF-16 does: save it as UTF-8", home.Config())
+	}
 	data, err := unicode.UTF8BOM.NewDecoder().Bytes(data)
 	if err == nil {
 		err = locate(data, toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(&c))
@@ -246,15 +249,26 @@ func reword(message string, at rune) string {
 	if at >= utf8.RuneSelf && at != utf8.RuneError {
 		return fmt.Sprintf("%#U does not belong here: outside a value's text, use plain quotes, spaces and punctuation", at)
 	}
-	switch _, goType, _ := strings.Cut(message, " of type "); goType {
-	case "string":
-		return `text and ids go in quotes, like "7"`
+	if !strings.Contains(message, "cannot decode") && !strings.Contains(message, "cannot store") && !strings.Contains(message, "config.") {
+		return message
+	}
+	switch goType := message[strings.LastIndexByte(message, ' ')+1:]; goType {
+	case "string", "config.Turns", "config.writtenID", "question.Kind":
+		return `text goes in quotes, like "7"`
 	case "bool":
 		return "write true or false, without quotes"
-	case "[]string", "config.Kinds":
+	case "[]config.Duration":
+		return `this key takes a list, like ["15m", "1h"]`
+	case "[]string", "[]config.writtenID", "config.Kinds":
 		return `this key takes a list, like ["a", "b"]`
+	case "config.Duration":
+		return `this key takes one duration, like "15m"`
+	case "config.Quiet":
+		return `this key takes two times of day, like "23:00-07:00"`
+	case "[]config.Route", "config.Route", "slice":
+		return "begin each route with [[route]], in two pairs of brackets"
 	}
-	return message
+	return "a table begins with its name in one pair of brackets, like [web], and any other key takes a value"
 }
 
 // charAt returns the character at a position, whose column counts bytes from 1.

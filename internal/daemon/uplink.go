@@ -5,8 +5,10 @@ import (
 	"fmt"
 
 	"github.com/beckon/beckon/internal/config"
+	"github.com/beckon/beckon/internal/notify"
 	"github.com/beckon/beckon/internal/uplink"
 	"github.com/beckon/beckon/internal/wire"
+	"github.com/beckon/beckon/question"
 )
 
 func (d *daemon) uplink(_ context.Context, cfg config.Config) (part, error) {
@@ -17,7 +19,10 @@ func (d *daemon) uplink(_ context.Context, cfg config.Config) (part, error) {
 	if err != nil {
 		return nil, fmt.Errorf("hub: %w", err)
 	}
-	return uplink.New(uplink.Options{Inbox: d.inbox, Hub: conn, Kinds: cfg.Hub.Kinds, Log: d.Log}), nil
+	return uplink.New(uplink.Options{
+		Inbox: d.inbox, Roster: d.roster, Presence: d.presence, Hub: conn, Kinds: cfg.Hub.Kinds, Log: d.Log,
+		NoChat: func(q question.Question) bool { return notify.KeptOutOfChat(cfg, q) },
+	}), nil
 }
 
 // machines has the hub, which the API needs first, run and report like any other source.

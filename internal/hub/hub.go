@@ -18,6 +18,9 @@ import (
 	"time"
 	"unicode"
 
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/beckon/beckon/internal/broadcast"
 	"github.com/beckon/beckon/internal/health"
 	"github.com/beckon/beckon/internal/inbox"
 	"github.com/beckon/beckon/internal/presence"
@@ -44,7 +47,8 @@ type Options struct {
 
 // Hub is the set of enrolled machines. It is safe for concurrent use.
 type Hub struct {
-	opts Options
+	opts    Options
+	changed broadcast.Signal
 
 	enrolling sync.Mutex // held through Add and Remove
 	mu        sync.Mutex
@@ -88,7 +92,7 @@ func (h *Hub) Run(ctx context.Context) error {
 }
 
 func (h *Hub) admit(name string, e enrolment) *machine {
-	m := &machine{opts: &h.opts, name: name, enrolment: e}
+	m := &machine{opts: &h.opts, changed: &h.changed, name: name, enrolment: e}
 	m.valid, m.revoke = context.WithCancel(context.Background())
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -118,13 +122,13 @@ func hash(token string) string {
 }
 
 // Identify returns the machine that a token belongs to, and a context that ends when it is removed.
-func (h *Hub) Identify(token string) (name string, valid context.Context, ok bool) {
+func (h *Hub) Identify(token string) (who inbox.Principal, valid context.Context, ok bool) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if m := h.byToken[hash(token)]; m != nil {
-		return m.name, m.valid, true
+		return inbox.Principal{Machine: m.name, EnrolledAt: m.EnrolledAt, Remote: true, Outside: true}, m.valid, true
 	}
-	return "", nil, false
+	return inbox.Principal{}, nil, false
 }
 
 // Add enrols a machine. Only its result ever holds the token.
@@ -134,11 +138,13 @@ func (h *Hub) Add(ctx context.Context, name string) (wire.Machine, error) {
 	}
 	h.enrolling.Lock()
 	defer h.enrolling.Unlock()
-	if name == h.opts.Name {
+	if sameName(name, h.opts.Name) {
 		return wire.Machine{}, question.Refuse(question.Invalid, "%q is this hub's own name: choose another", name)
 	}
-	if _, err := h.machine(name); err == nil {
-		return wire.Machine{}, question.Refuse(question.Invalid, "%q is already enrolled: remove it first to give it a new token", name)
+	for _, m := range h.machines() {
+		if sameName(name, m.name) {
+			return wire.Machine{}, question.Refuse(question.Invalid, "%q is already enrolled: remove it first to give it a new token", m.name)
+		}
 	}
 	token := "bkm_" + rand.Text()
 	e := enrolment{TokenHash: hash(token), EnrolledAt: time.Now().UTC()}
@@ -146,8 +152,12 @@ func (h *Hub) Add(ctx context.Context, name string) (wire.Machine, error) {
 		return wire.Machine{}, err
 	}
 	h.admit(name, e)
+	h.changed.Fire()
 	return wire.Machine{Name: name, EnrolledAt: e.EnrolledAt, Token: token}, nil
 }
+
+// sameName reports whether a person would take two names for one.
+func sameName(a, b string) bool { return strings.EqualFold(norm.NFKC.String(a), norm.NFKC.String(b)) }
 
 func validName(name string) bool {
 	for i, r := range name {
@@ -198,6 +208,7 @@ func (h *Hub) Remove(ctx context.Context, name string) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	delete(h.byName, name)
+	h.changed.Fire()
 	return nil
 }
 
@@ -222,4 +233,4 @@ func (h *Hub) Health() health.Report {
 }
 
 // Changed returns a channel that is closed when a machine next comes or goes.
-func (h *Hub) Changed() <-chan struct{} { return h.opts.Presence.Changed() }
+func (h *Hub) Changed() <-chan struct{} { return h.changed.Next() }

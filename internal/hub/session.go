@@ -3,9 +3,11 @@ package hub
 import (
 	"context"
 	"crypto/rand"
+	"slices"
 	"sync"
 	"time"
 
+	"github.com/beckon/beckon/internal/broadcast"
 	"github.com/beckon/beckon/internal/inbox"
 	"github.com/beckon/beckon/internal/presence"
 	"github.com/beckon/beckon/internal/version"
@@ -29,10 +31,11 @@ const (
 // machine is one enrolled machine. It has one session at a time, whose calls
 // take turns, so that a request that the network delayed cannot undo a later one.
 type machine struct {
-	opts   *Options
-	name   string
-	valid  context.Context
-	revoke context.CancelFunc
+	opts    *Options
+	changed *broadcast.Signal
+	name    string
+	valid   context.Context
+	revoke  context.CancelFunc
 
 	mu sync.Mutex
 	enrolment
@@ -57,24 +60,26 @@ func (h *Hub) Hello(ctx context.Context, name string, hello wire.Hello) (wire.We
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	copies, err := h.opts.Inbox.Select(ctx, inbox.Query{Holder: name, States: inbox.Unsettled, Turns: true})
-	if err == nil {
-		err = h.opts.Inbox.SetReachable(ctx, name, true)
+	welcome := wire.Welcome{Machine: name, Version: version.String(), Cursor: m.Cursor, Understands: []wire.Feature{wire.Turns, wire.NoChat}}
+	for r, err := range h.opts.Inbox.All(ctx, inbox.Query{Holder: name, States: inbox.Unsettled, Turns: true}) {
+		if err != nil {
+			return wire.Welcome{}, err
+		}
+		if r.Copy != nil {
+			welcome.Unsettled = append(welcome.Unsettled, r.ID)
+		}
 	}
-	if err != nil {
+	if err := h.opts.Inbox.SetReachable(ctx, name, true); err != nil {
 		return wire.Welcome{}, err
 	}
+	h.opts.Roster.Replace(name, nil)
+	h.changed.Fire()
 	m.session, m.since, m.version = rand.Text(), time.Now().UTC(), hello.Version[:min(len(hello.Version), 64)]
 	if m.skew = time.Since(hello.Now); m.skew.Abs() < clockNoise || hello.Now.IsZero() {
 		m.skew = 0
 	}
 	m.expect(patience)
-	welcome := wire.Welcome{Session: m.session, Machine: name, Version: version.String(), Cursor: m.Cursor}
-	for _, r := range copies {
-		if r.Copy != nil {
-			welcome.Unsettled = append(welcome.Unsettled, r.ID)
-		}
-	}
+	welcome.Session = m.session
 	return welcome, nil
 }
 
@@ -103,11 +108,7 @@ func (h *Hub) Publish(ctx context.Context, name string, news wire.Publication) (
 	}
 	defer m.mu.Unlock()
 	in := h.opts.Inbox
-	remote := presence.Remote{State: presence.Here}
-	if news.Away {
-		remote.State = presence.Away
-	}
-	if err := h.opts.Presence.SetRemote(ctx, name, remote); err != nil {
+	if err := m.takeIn(ctx, news); err != nil {
 		return wire.Published{}, err
 	}
 	if err := in.Disown(ctx, name, news.Unknown); err != nil {
@@ -119,6 +120,35 @@ func (h *Hub) Publish(ctx context.Context, name string, news wire.Publication) (
 		err = m.save(ctx, h.opts.Store, name)
 	}
 	return wire.Published{Refused: refused}, err
+}
+
+// takeIn passes on what a publication says of the machine's person and its agents.
+func (m *machine) takeIn(ctx context.Context, news wire.Publication) error {
+	if news.Agents != nil {
+		agents := *news.Agents
+		if len(agents) > wire.MaxAgents || slices.ContainsFunc(agents, oversized) {
+			return question.Refuse(question.OverLimit, "a machine can list %d agents, with names of 4 KiB each", wire.MaxAgents)
+		}
+		for i := range agents {
+			agents[i].Since = agents[i].Since.Add(m.skew)
+		}
+		m.opts.Roster.Replace(m.name, agents)
+	}
+	person := presence.Remote{State: presence.Here}
+	switch state := presence.State(news.Presence); {
+	case state == presence.Idle || state == presence.Locked:
+		person.State = state
+	case news.Away:
+		person.State = presence.Away
+	}
+	if !news.QuietUntil.IsZero() {
+		person.QuietUntil = news.QuietUntil.Add(m.skew)
+	}
+	return m.opts.Presence.SetRemote(ctx, m.name, person)
+}
+
+func oversized(a question.AgentStatus) bool {
+	return max(len(a.Kind), len(a.Session), len(a.Dir), len(a.MainDir), len(a.Branch), len(a.Title), len(a.Place), len(a.State)) > 4<<10
 }
 
 // Proposals returns the machine's proposals that follow a revision. If there
@@ -142,7 +172,11 @@ func (h *Hub) Proposals(ctx context.Context, name, session string, after int64) 
 		pending, more := h.opts.Inbox.Proposals(name, after)
 		var found wire.Proposals
 		for _, p := range pending[:min(len(pending), maxProposals)] {
-			found.Proposals = append(found.Proposals, wire.Proposal{ID: p.ID, Rev: p.Rev, Reply: p.Reply})
+			proposal := wire.Proposal{ID: p.ID, Rev: p.Rev, Reply: p.Reply}
+			if !p.At.IsZero() {
+				proposal.Age = new(question.Duration(max(time.Since(p.At), 0)))
+			}
+			found.Proposals = append(found.Proposals, proposal)
 		}
 		if len(pending) > 0 {
 			return found, nil
@@ -176,6 +210,8 @@ func (m *machine) giveUp() {
 	}
 	if m.session != "" {
 		m.session, m.since = "", time.Now().UTC().Add(-patience)
+		m.opts.Roster.Replace(m.name, nil)
+		m.changed.Fire()
 	}
 	if err := m.opts.Inbox.SetReachable(context.Background(), m.name, false); err != nil {
 		m.opts.Log.Error("cannot mark a machine as away", "machine", m.name, "error", err)
@@ -195,5 +231,8 @@ func (m *machine) dismiss() {
 func (m *machine) describe() wire.Machine {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return wire.Machine{Name: m.name, EnrolledAt: m.EnrolledAt, Connected: m.session != "", Since: m.since, Version: m.version}
+	return wire.Machine{
+		Name: m.name, EnrolledAt: m.EnrolledAt, Connected: m.session != "", Since: m.since, Version: m.version,
+		Presence: string(m.opts.Presence.Reported(m.name)),
+	}
 }

@@ -38,7 +38,7 @@ func (in *Inbox) AnswerAt(ctx context.Context, id string, reply question.Reply, 
 			return nil
 		}
 		if r.Copy != nil {
-			return b.propose(r, reply)
+			return b.propose(r, reply, sent)
 		}
 		return b.answer(r, reply)
 	})

@@ -73,7 +73,7 @@ func (b *batch) question(id string) (*Record, error) {
 // raisedBy returns a question that the principal may act on as its source.
 func (b *batch) raisedBy(p Principal, id string) (*Record, error) {
 	r, err := b.question(id)
-	if err == nil && (r.Holder != p.Machine || r.Copy != nil) {
+	if err == nil && !p.raised(*r) {
 		return nil, errNoQuestion(id)
 	}
 	return r, err
@@ -82,7 +82,7 @@ func (b *batch) raisedBy(p Principal, id string) (*Record, error) {
 // askOf returns an ask that the principal may act on as its source.
 func (b *batch) askOf(p Principal, ask string) ([]*Record, error) {
 	records, err := b.ask(p.Machine, ask)
-	if err == nil && records[0].Copy != nil {
+	if err == nil && !p.raised(*records[0]) {
 		return nil, errNoAsk(ask)
 	}
 	return records, err

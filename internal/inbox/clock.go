@@ -86,6 +86,9 @@ func (in *Inbox) keepTime(ctx context.Context) (time.Time, error) {
 	}
 	in.mu.Lock()
 	defer in.mu.Unlock()
+	if err := in.trim(ctx); err != nil {
+		return time.Time{}, err
+	}
 	oldest, err := in.store.Prune(ctx, time.Now().Add(-in.opts.History))
 	if err != nil {
 		return time.Time{}, err

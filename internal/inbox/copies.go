@@ -19,16 +19,17 @@ type Copy struct {
 	Can       []question.Action `json:"can,omitempty"`
 	Note      question.Note     `json:"note,omitzero"`
 
-	Skew        time.Duration `json:"skew,omitempty"` // added to the owner's times
-	Unreachable bool          `json:"unreachable,omitempty"`
-	Proposal    *Proposal     `json:"proposal,omitempty"`
-	Verdict     question.Note `json:"verdict,omitzero"` // why the last proposal did not count
+	Skew        time.Duration      `json:"skew,omitempty"` // added to the owner's times
+	Unreachable bool               `json:"unreachable,omitempty"`
+	Proposal    *Proposal          `json:"proposal,omitempty"`
+	Given       *question.Proposal `json:"given,omitempty"`  // the last answer given here, unless it was refused
+	Verdict     question.Note      `json:"verdict,omitzero"` // why the last proposal did not count
 }
 
 // overlay sets what people see from the owner's version and the hub's news.
 func (r *Record) overlay() {
 	c := r.Copy
-	r.Can, r.Note = c.Can, c.Note
+	r.Can, r.Note, r.Proposal = c.Can, c.Note, c.Given
 	switch {
 	case c.Proposal != nil:
 		r.Can, r.Note = nil, proposed(c.Proposal.Answer, r.Holder, c.Unreachable)
@@ -45,6 +46,7 @@ func (r *Record) overlay() {
 // is how far its clock is behind. It returns the refusals, by question id.
 func (in *Inbox) Publish(ctx context.Context, machine string, skew time.Duration, questions []question.Question) (map[string]*question.Refusal, error) {
 	refused := map[string]*question.Refusal{}
+	forget := false
 	err := in.change(ctx, func(b *batch) error {
 		held, err := in.store.Count(b.ctx, Query{Holder: machine, States: waiting, Turns: true})
 		if err != nil {
@@ -63,11 +65,19 @@ func (in *Inbox) Publish(ctx context.Context, machine string, skew time.Duration
 				refused[q.ID] = refusal
 				continue
 			}
+			if q.Erased && r.Copy == nil {
+				continue
+			}
 			held += more
+			was := r.Forgotten()
 			b.copy(&r, q, skew)
+			forget = forget || r.Forgotten() && !was
 		}
 		return nil
 	})
+	if err == nil && forget {
+		err = in.scrub(ctx)
+	}
 	return refused, err
 }
 
@@ -148,13 +158,13 @@ func (b *batch) copy(r *Record, q question.Question, skew time.Duration) {
 	}
 	c := r.Copy
 	// Revisions alone would not do: a machine that was restored issues them again.
-	if c.Rev == q.Rev && c.UpdatedAt.Equal(q.UpdatedAt) {
+	if r.Forgotten() || c.Rev == q.Rev && c.UpdatedAt.Equal(q.UpdatedAt) && r.NoChat == q.NoChat {
 		return
 	}
 	c.Rev, c.UpdatedAt, c.Can, c.Note = q.Rev, q.UpdatedAt, q.Can, q.Note
 	if c.Unreachable = false; q.State != question.Open {
 		c.Can = nil
-		c.judge(q.Answer)
+		c.judge(q)
 	}
 	q.Agent.Machine, q.History = r.Holder, slices.Clone(q.History)
 	times := []*time.Time{&q.AskedAt, &q.ExpiresAt, &q.SentAt}
@@ -215,7 +225,7 @@ func (in *Inbox) Evict(ctx context.Context, machine string) error {
 // orphan settles a copy whose owner will say no more. What became of an answer is then unknown.
 func (b *batch) orphan(r *Record, why question.Note) {
 	if b.move(r, question.Withdrawn, why, byBeckon) || b.move(r, question.Unconfirmed, why, byBeckon) {
-		r.Copy = &Copy{Note: why, Skew: r.Copy.Skew}
+		r.Copy, r.Proposal = &Copy{Note: why, Skew: r.Copy.Skew}, nil
 	}
 }
 

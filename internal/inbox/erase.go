@@ -52,7 +52,7 @@ func (in *Inbox) MissedTurns(ctx context.Context, since int64) (bool, error) {
 }
 
 func (r *Record) closedUnanswered() bool {
-	return r.Kind.Permits().Stop && r.State.Final() && (r.Answer == nil || r.Answer.Skipped) && r.Proposal == nil
+	return r.Kind.Permits().Stop && r.State.Final() && (r.Answer == nil || r.Answer.Skipped)
 }
 
 // erase keeps only who asked, when, and how it ended.
@@ -66,8 +66,10 @@ func (r *Record) erase() {
 	if permits := q.Kind.Permits(); permits.WholeView { // every reader counts on these two
 		r.Options = []question.Option{{Label: permits.Yes}, {Label: permits.No}}
 	}
-	if r.Copy != nil {
-		r.Copy = &Copy{Rev: r.Copy.Rev, UpdatedAt: r.Copy.UpdatedAt, Skew: r.Copy.Skew, Note: q.Note}
+	if c := r.Copy; c != nil && (q.Note.Code == forgotten.Code || c.Note.Code == forgotten.Code) {
+		r.Copy, r.Note = &Copy{Rev: c.Rev, UpdatedAt: c.UpdatedAt, Skew: c.Skew, Note: forgotten}, forgotten
+	} else {
+		r.Proposal = q.Proposal // a reply that came too late is handed back
 	}
 }
 

@@ -32,9 +32,14 @@ type Options struct {
 
 // Principal is who calls as a source. It reaches only what it raised.
 type Principal struct {
-	Machine string // the enrolled machine whose token it holds; empty for this machine's user
-	Remote  bool   // it calls over TCP, where an outage lasts longer
-	Outside bool   // it is another process, which may die without a word
+	Machine    string    // the enrolled machine whose token it holds; empty for this machine's user
+	EnrolledAt time.Time // what came before belongs to another machine of that name
+	Remote     bool      // it calls over TCP, where an outage lasts longer
+	Outside    bool      // it is another process, which may die without a word
+}
+
+func (p Principal) raised(r Record) bool {
+	return r.Holder == p.Machine && r.Copy == nil && !r.AskedAt.Before(p.EnrolledAt)
 }
 
 // Local is this machine's user, in process.
@@ -53,6 +58,7 @@ type Inbox struct {
 	alarmAt  time.Time  // when Run will next look at the clock; zero is never
 	awakeAt  time.Time  // when the daemon last started or woke
 	callers  map[string]*caller
+	grown    map[string]int // by enrolled machine, the weight that has settled since its history was last trimmed
 	watchers map[string]int // how many streams follow for each source outside the daemon
 
 	awayMu sync.RWMutex
@@ -66,7 +72,7 @@ type Inbox struct {
 func Open(ctx context.Context, opts Options) (*Inbox, error) {
 	in := &Inbox{
 		opts: opts, store: opts.Store, alarm: make(chan struct{}, 1),
-		awakeAt: time.Now(), callers: map[string]*caller{}, watchers: map[string]int{}, proposals: map[string]map[string]Proposal{},
+		awakeAt: time.Now(), callers: map[string]*caller{}, watchers: map[string]int{}, grown: map[string]int{}, proposals: map[string]map[string]Proposal{},
 	}
 	var err error
 	if in.issued, err = in.store.LastRev(ctx); err != nil {
@@ -226,6 +232,7 @@ func (in *Inbox) commit(b *batch) error {
 	for _, r := range records {
 		in.setAlarmFor(r)
 		in.trackProposal(r)
+		in.weigh(r)
 		in.signals.fire(askChange(r.Ask))
 	}
 	for _, records := range b.asks {

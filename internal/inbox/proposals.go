@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/beckon/beckon/question"
 )
@@ -15,12 +16,13 @@ type Proposal struct {
 	ID     string          `json:"id"`
 	Rev    int64           `json:"rev"` // the hub's revision when it was stored
 	Reply  question.Reply  `json:"reply"`
-	Answer question.Answer `json:"answer"` // what the reply means to the hub
+	Answer question.Answer `json:"answer"`      // what the reply means to the hub
+	At     time.Time       `json:"at,omitzero"` // when the person gave it, if that is known
 }
 
 func proposalFor(machine string) topic { return topic("proposal " + machine) }
 
-func (b *batch) propose(r *Record, reply question.Reply) error {
+func (b *batch) propose(r *Record, reply question.Reply, sent time.Time) error {
 	if p := r.Copy.Proposal; p != nil {
 		refusal := question.Refuse(question.Closed, "question %s already has an answer on its way to %s: it was %s", r.ID, r.Holder, describe(p.Answer))
 		refusal.Question = &r.Question
@@ -31,26 +33,39 @@ func (b *batch) propose(r *Record, reply question.Reply) error {
 		return err
 	}
 	reply.Key = cmp.Or(reply.Key, rand.Text())
-	r.Copy.Proposal = &Proposal{ID: r.ID, Rev: b.in.issued + 1, Reply: reply, Answer: answer}
+	// The owner gets what was understood here, since its release may read typing otherwise.
+	reply.Options, reply.Text, reply.Typed, reply.Numbered = answer.Options, answer.Custom, "", false
+	r.Copy.Proposal = &Proposal{ID: r.ID, Rev: b.in.issued + 1, Reply: reply, Answer: answer, At: sent}
+	r.Copy.Given = &question.Proposal{Answer: answer, At: cmp.Or(sent, b.now).UTC()}
 	r.Copy.Verdict, r.ReplyKey, r.ReplyBy = question.Note{}, reply.Key, reply.By
 	r.overlay()
 	b.touch(r, reply.By)
 	return nil
 }
 
-// judge closes the proposal of a question that is no longer open, given the answer that won.
-func (c *Copy) judge(won *question.Answer) {
+// judge closes the proposal of a question that is no longer open.
+func (c *Copy) judge(q question.Question) {
 	if c.Verdict.Code == codeProposalRefused {
 		c.Verdict = question.Note{} // or it would read as the fate of the answer that won
+	}
+	if c.Given != nil && !q.Erased {
+		c.Given.Lost = !won(c.Given.Answer, q)
 	}
 	if c.Proposal == nil {
 		return
 	}
-	ours := c.Proposal.Answer
-	if won == nil || won.By != ours.By || won.Custom != ours.Custom || !slices.Equal(won.Options, ours.Options) {
-		c.Verdict = proposalLost(ours)
+	if ours := c.Proposal.Answer; !won(ours, q) {
+		c.Verdict, c.Given = proposalLost(ours), &question.Proposal{Answer: ours, At: cmp.Or(c.Given, &question.Proposal{}).At, Lost: true}
 	}
 	c.Proposal = nil
+}
+
+func won(ours question.Answer, q question.Question) bool {
+	if q.Erased { // only its note says that it was dismissed
+		return ours.Skipped && q.Note.Code == skipped.Code
+	}
+	a := q.Answer
+	return a != nil && a.By == ours.By && a.Custom == ours.Custom && slices.Equal(a.Options, ours.Options)
 }
 
 // Reject drops a proposal that its owner has refused, and opens the question to another try.
@@ -60,7 +75,7 @@ func (in *Inbox) Reject(ctx context.Context, machine, id, key, why string) error
 	}
 	return in.changeCopies(ctx, Query{Holder: machine, ID: id}, func(b *batch, r *Record) {
 		if p := r.Copy.Proposal; p != nil && p.Reply.Key == key {
-			r.Copy.Proposal, r.Copy.Verdict, r.ReplyKey = nil, proposalRefused(why), ""
+			r.Copy.Proposal, r.Copy.Given, r.Copy.Verdict, r.ReplyKey = nil, nil, proposalRefused(why), ""
 			r.overlay()
 			b.touch(r, machine)
 		}

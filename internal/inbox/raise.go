@@ -3,6 +3,7 @@ package inbox
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/beckon/beckon/question"
@@ -34,7 +35,7 @@ func (in *Inbox) Raise(ctx context.Context, p Principal, ask question.Ask) ([]qu
 	err = in.change(ctx, func(b *batch) error {
 		agent := agentKey(ask.Agent)
 		earlier, err := in.store.Select(b.ctx, Query{Holder: p.Machine, AgentKey: agent, Key: ask.Key})
-		if err != nil || len(earlier) > 0 {
+		if earlier = slices.DeleteFunc(earlier, func(r Record) bool { return !p.raised(r) }); err != nil || len(earlier) > 0 {
 			questions = Questions(earlier)
 			return err
 		}

@@ -153,6 +153,8 @@ type Store interface {
 	// Prune deletes asks whose questions all stopped waiting by the cutoff. It returns when the oldest
 	// of the rest stopped waiting, or the zero time; that is before the cutoff if there is more to delete.
 	Prune(ctx context.Context, cutoff time.Time) (time.Time, error)
+	// Trim deletes a holder's oldest settled asks until the rest fit the quota, counting each record as its bytes and each more.
+	Trim(ctx context.Context, holder string, quota, each int) error
 	// Scrub leaves no trace in any file of what has been overwritten.
 	Scrub(ctx context.Context) error
 	// DroppedRev returns the highest revision among the erased turns that have been deleted.

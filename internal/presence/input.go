@@ -87,7 +87,7 @@ func (p *Presence) judge() State {
 	}
 	if state != p.inferred {
 		p.inferred = state
-		p.announce()
+		p.changed.Fire()
 	}
 	return state
 }

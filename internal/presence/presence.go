@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/beckon/beckon/internal/broadcast"
 	"github.com/beckon/beckon/internal/config"
 	"github.com/beckon/beckon/internal/health"
 )
@@ -44,7 +45,7 @@ type Presence struct {
 	storing sync.Mutex // held while a switch is stored
 
 	mu       sync.Mutex
-	changed  chan struct{}
+	changed  broadcast.Signal
 	notify   config.Notify
 	switches switches
 	seen     seen
@@ -60,7 +61,7 @@ type Remote struct {
 
 // Open loads the switches.
 func Open(ctx context.Context, opts Options) (*Presence, error) {
-	p := &Presence{opts: opts, changed: make(chan struct{}), inferred: Here, remote: map[string]Remote{}}
+	p := &Presence{opts: opts, inferred: Here, remote: map[string]Remote{}}
 	return p, p.load(ctx)
 }
 
@@ -74,12 +75,7 @@ func (p *Presence) update(change func()) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	change()
-	p.announce()
-}
-
-func (p *Presence) announce() {
-	close(p.changed)
-	p.changed = make(chan struct{})
+	p.changed.Fire()
 }
 
 // Woke tells those who wait to look again: timers stand still in sleep.
@@ -87,23 +83,27 @@ func (p *Presence) Woke() { p.update(func() { p.seen.askedAt = time.Time{} }) }
 
 // Changed returns a channel that is closed when a state, a switch or the quiet
 // may have changed. Call it before reading, so that no change falls in between.
-func (p *Presence) Changed() <-chan struct{} {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.changed
-}
+func (p *Presence) Changed() <-chan struct{} { return p.changed.Next() }
 
 // State returns where a machine's person is. For this machine it asks the
 // sensors, unless they have just been asked, and so may take some milliseconds.
 func (p *Presence) State(ctx context.Context, machine string) State {
-	switch {
-	case p.SaidAway(machine):
-		return Away
-	case machine == "":
+	if machine == "" && !p.SaidAway("") {
 		return p.infer(ctx)
+	}
+	return p.Known(machine)
+}
+
+// Known is State as it was last worked out.
+func (p *Presence) Known(machine string) State {
+	if p.SaidAway(machine) {
+		return Away
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if machine == "" {
+		return p.inferred
+	}
 	if state := p.remote[machine].State; state == Idle || state == Locked {
 		return state
 	}
@@ -113,6 +113,16 @@ func (p *Presence) State(ctx context.Context, machine string) State {
 // Away reports whether a machine's person is anywhere but here.
 func (p *Presence) Away(ctx context.Context, machine string) bool {
 	return p.State(ctx, machine) != Here
+}
+
+// Reported returns what another machine last said of its person, or nothing.
+func (p *Presence) Reported(machine string) State {
+	if p.switchedOn(machine) {
+		return Away
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.remote[machine].State
 }
 
 // SetRemote takes another machine's word on its person. The zero Remote forgets it.
@@ -126,7 +136,7 @@ func (p *Presence) SetRemote(ctx context.Context, machine string, r Remote) erro
 	defer p.mu.Unlock()
 	if old := p.remote[machine]; old.State != r.State || !old.QuietUntil.Equal(r.QuietUntil) {
 		p.remote[machine] = r
-		p.announce()
+		p.changed.Fire()
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/beckon/beckon/internal/broadcast"
 	"github.com/beckon/beckon/internal/inbox"
 	"github.com/beckon/beckon/question"
 )
@@ -33,12 +34,12 @@ type Roster struct {
 
 	mu      sync.Mutex
 	entries map[key]Entry
-	changed chan struct{}
+	changed broadcast.Signal
 }
 
 // New returns an empty roster for the named machine.
 func New(in *inbox.Inbox, machine string) *Roster {
-	return &Roster{inbox: in, machine: machine, entries: map[key]Entry{}, changed: make(chan struct{})}
+	return &Roster{inbox: in, machine: machine, entries: map[key]Entry{}}
 }
 
 // Set says that an agent of this machine is working, idle or failed. With the
@@ -54,7 +55,7 @@ func (r *Roster) Set(agent question.Agent, pid int, state question.AgentState, s
 	agent.Machine = r.machine
 	status := question.AgentStatus{ID: agent.ID(), Agent: agent, State: state, Since: cmp.Or(since, time.Now()).UTC()}
 	if r.entries[k] = (Entry{AgentStatus: status, PID: pid}); r.entries[k] != old {
-		r.announce()
+		r.changed.Fire()
 	}
 }
 
@@ -63,7 +64,7 @@ func (r *Roster) Remove(agent question.Agent) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	delete(r.entries, keyOf("", agent))
-	r.announce()
+	r.changed.Fire()
 }
 
 // Replace says which agents run on an enrolled machine.
@@ -75,27 +76,29 @@ func (r *Roster) Replace(holder string, agents []question.AgentStatus) {
 		a.ID, a.Machine, a.Question = a.Agent.ID(), holder, ""
 		r.entries[keyOf(holder, a.Agent)] = Entry{AgentStatus: a, Holder: holder}
 	}
-	r.announce()
-}
-
-func (r *Roster) announce() {
-	close(r.changed)
-	r.changed = make(chan struct{})
+	r.changed.Fire()
 }
 
 // Changed returns a channel that is closed when a source next says something
 // new. What List returns also changes with the inbox.
-func (r *Roster) Changed() <-chan struct{} {
+func (r *Roster) Changed() <-chan struct{} { return r.changed.Next() }
+
+// Own returns this machine's agents as their sources describe them, by id.
+func (r *Roster) Own() (own []Entry) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.changed
+	for _, e := range r.entries {
+		if e.Holder == "" {
+			own = append(own, e)
+		}
+	}
+	slices.SortFunc(own, func(a, b Entry) int { return cmp.Compare(a.ID, b.ID) })
+	return own
 }
 
 // PIDs returns the processes of this machine's agents.
 func (r *Roster) PIDs() (pids []int) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for _, e := range r.entries {
+	for _, e := range r.Own() {
 		if e.PID != 0 {
 			pids = append(pids, e.PID)
 		}

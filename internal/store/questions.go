@@ -204,3 +204,13 @@ func (db *DB) Prune(ctx context.Context, cutoff time.Time) (time.Time, error) {
 		sqlf(keepLastRev),
 		sqlf("DELETE FROM questions WHERE ask IN ("+prunable+")", micros(cutoff)))
 }
+
+// Trim implements [inbox.Store].
+func (db *DB) Trim(ctx context.Context, holder string, quota, each int) error {
+	return db.write(ctx, sqlf(keepLastRev), sqlf(`
+DELETE FROM questions WHERE holder = ?1 AND ask IN (
+	SELECT ask FROM (
+		SELECT ask, sum(octet_length(record) + ?3) OVER (ORDER BY rev DESC) AS newer
+		FROM questions WHERE holder = ?1 AND settled_at IS NOT NULL) AS old
+	WHERE newer > ?2 AND NOT EXISTS (SELECT 1 FROM questions WHERE ask = old.ask AND settled_at IS NULL))`, holder, quota, each))
+}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/beckon/beckon/internal/inbox"
+	"github.com/beckon/beckon/internal/presence"
 	"github.com/beckon/beckon/internal/wire"
 	"github.com/beckon/beckon/question"
 )
@@ -23,15 +24,15 @@ const (
 
 // publisher sends one session's news.
 type publisher struct {
-	*Uplink
-	welcome wire.Welcome
+	*session
 
 	batch     wire.Publication
 	bytes     int
-	away      bool     // as the hub last heard it
-	heldBack  []string // questions that the hub had no room for, oldest first
-	room      int      // how many have settled since those were last offered
-	complaint string   // the hub's last refusal
+	told      presence.Remote        // what the hub last heard of the person
+	agents    []question.AgentStatus // and of the agents
+	heldBack  []string               // questions that the hub had no room for, oldest first
+	room      int                    // how many have settled since those were last offered
+	complaint string                 // the hub's last refusal
 }
 
 func (p *publisher) run(ctx context.Context) error {
@@ -44,8 +45,8 @@ func (p *publisher) run(ctx context.Context) error {
 		return err
 	}
 	for {
-		changed := in.Changed()
-		records, err := in.Changes(ctx, since)
+		changed, person, agents := in.Changed(), p.opts.Presence.Changed(), p.opts.Roster.Changed()
+		records, err := in.ChangesWithTurns(ctx, since)
 		if err != nil {
 			return err
 		}
@@ -61,6 +62,8 @@ func (p *publisher) run(ctx context.Context) error {
 		p.showConnected()
 		select {
 		case <-changed:
+		case <-person:
+		case <-agents:
 		case <-ctx.Done():
 			return ctx.Err()
 		}
@@ -84,20 +87,14 @@ func (p *publisher) resumePoint(ctx context.Context) (int64, error) {
 // reconcile publishes every question that either side takes to be unsettled.
 // That mends whatever a backup has undone, and puts what waits before history.
 func (p *publisher) reconcile(ctx context.Context) error {
-	records, err := p.opts.Inbox.Select(ctx, inbox.Query{States: inbox.Unsettled})
-	if err != nil {
+	if err := p.addByID(ctx, p.welcome.Unsettled); err != nil {
 		return err
 	}
-	records = slices.DeleteFunc(records, func(r inbox.Record) bool { return !p.shares(r) })
-	ours := map[string]bool{}
-	for _, r := range records {
-		ours[r.ID] = true
-	}
-	if err := p.addByID(ctx, slices.DeleteFunc(p.welcome.Unsettled, func(id string) bool { return ours[id] })); err != nil {
-		return err
-	}
-	for _, r := range records {
-		if err := p.add(ctx, r.Question); err != nil {
+	for r, err := range p.opts.Inbox.All(ctx, inbox.Query{States: inbox.Unsettled, Turns: true}) {
+		if err == nil && p.shares(r) && !slices.Contains(p.welcome.Unsettled, r.ID) {
+			err = p.add(ctx, r.Question)
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -112,7 +109,9 @@ func (p *publisher) publishChanges(ctx context.Context, records []inbox.Record) 
 		if err := p.add(ctx, r.Question); err != nil {
 			return err
 		}
-		p.batch.Cursor = wire.Cursor{ID: r.ID, Rev: r.Rev, At: r.UpdatedAt}
+		if !r.Erased && !r.Kind.Permits().Stop { // a cursor needs a record that keeps its history
+			p.batch.Cursor = wire.Cursor{ID: r.ID, Rev: r.Rev, At: r.UpdatedAt}
+		}
 		if !r.State.Waiting() {
 			p.room++
 		}
@@ -123,7 +122,7 @@ func (p *publisher) publishChanges(ctx context.Context, records []inbox.Record) 
 	if err := p.addByID(ctx, again); err != nil {
 		return err
 	}
-	if p.size() == 0 && p.away == p.opts.Inbox.Away("") {
+	if p.addAgents(); p.size() == 0 && p.batch.Agents == nil && p.told == p.person(ctx) {
 		return nil
 	}
 	return p.send(ctx)
@@ -147,6 +146,7 @@ func (p *publisher) addByID(ctx context.Context, ids []string) error {
 }
 
 func (p *publisher) add(ctx context.Context, q question.Question) error {
+	q.NoChat = p.opts.NoChat(q)
 	encoded, err := json.Marshal(q)
 	if err == nil {
 		err = p.makeRoom(ctx, len(encoded))
@@ -166,8 +166,9 @@ func (p *publisher) makeRoom(ctx context.Context, bytes int) (err error) {
 }
 
 func (p *publisher) send(ctx context.Context) error {
-	p.away = p.opts.Inbox.Away("")
-	p.batch.Session, p.batch.Away = p.welcome.Session, p.away
+	p.told = p.person(ctx)
+	p.batch.Session, p.batch.Away = p.welcome.Session, p.told.State != presence.Here
+	p.batch.Presence, p.batch.QuietUntil = string(p.told.State), p.told.QuietUntil
 	var published wire.Published
 	upload := time.Duration(p.bytes/slowestRate) * time.Second
 	if err := p.call(ctx, upload, http.MethodPost, "/v1/uplink/questions", p.batch, &published); err != nil {
@@ -185,6 +186,9 @@ func (p *publisher) send(ctx context.Context) error {
 
 func (p *publisher) showConnected() {
 	detail := fmt.Sprintf("connected as %q to Beckon %s", p.welcome.Machine, p.welcome.Version)
+	if !p.understands(wire.NoChat) {
+		detail += "; until it is upgraded, turns and what routes keep out of chat stay here"
+	}
 	if len(p.heldBack) == 0 {
 		p.show(true, detail, "")
 		return

@@ -9,18 +9,20 @@ package uplink
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
-	"math/rand/v2"
 	"net/http"
 	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/beckon/beckon/internal/backoff"
+	"github.com/beckon/beckon/internal/broadcast"
 	"github.com/beckon/beckon/internal/config"
 	"github.com/beckon/beckon/internal/health"
 	"github.com/beckon/beckon/internal/inbox"
+	"github.com/beckon/beckon/internal/presence"
+	"github.com/beckon/beckon/internal/roster"
 	"github.com/beckon/beckon/internal/version"
 	"github.com/beckon/beckon/internal/wire"
 	"github.com/beckon/beckon/question"
@@ -35,17 +37,22 @@ type Caller interface {
 
 // Options configures an Uplink.
 type Options struct {
-	Inbox *inbox.Inbox
-	Hub   Caller
-	Kinds config.Kinds // what leaves the machine, and may be answered from the hub
-	Log   *slog.Logger
+	Inbox    *inbox.Inbox
+	Roster   *roster.Roster
+	Presence *presence.Presence
+	Hub      Caller
+	Kinds    config.Kinds // what leaves the machine, and may be answered from the hub
+	// NoChat reports whether this machine's routes keep a question out of chat.
+	NoChat func(question.Question) bool
+	Log    *slog.Logger
 }
 
 // Uplink keeps one hub up to date.
 type Uplink struct {
-	opts Options
-	link atomic.Pointer[health.Link]
-	woke chan struct{}
+	opts    Options
+	link    atomic.Pointer[health.Link]
+	woke    chan struct{}
+	greeted broadcast.Signal
 }
 
 const (
@@ -89,17 +96,17 @@ var errWoke = errors.New("connecting again after sleep")
 
 // Run stays connected until ctx ends.
 func (u *Uplink) Run(ctx context.Context) error {
-	for pause := firstPause; ; pause = min(2*pause, longestPause) {
+	for pauses := (backoff.Pauses{First: firstPause, Longest: longestPause}); ; {
 		began := time.Now()
-		err := u.session(ctx)
+		err := u.connect(ctx)
 		u.opts.Hub.Close()
 		if ctx.Err() != nil {
 			return nil //nolint:nilerr // being stopped is no failure
 		}
 		if time.Since(began) > longestPause {
-			pause = firstPause
+			pauses.Reset()
 		}
-		wait := pause/2 + rand.N(pause/2)
+		wait := pauses.Next()
 		switch question.ReasonOf(err) {
 		case "", question.Closed:
 			u.show(false, err.Error(), "Questions work here meanwhile, and the hub catches up. If this lasts, check hub.url and hub.ca, and that the hub runs.")
@@ -119,16 +126,18 @@ func (u *Uplink) Run(ctx context.Context) error {
 	}
 }
 
-// session returns why it ended.
-func (u *Uplink) session(ctx context.Context) error {
+// connect runs one session, and returns why it ended.
+func (u *Uplink) connect(ctx context.Context) error {
 	var welcome wire.Welcome
 	hello := wire.Hello{Protocol: wire.Protocol, Version: version.String(), Now: time.Now()}
 	if err := u.call(ctx, 0, http.MethodPost, "/v1/uplink/hello", hello, &welcome); err != nil {
 		return err
 	}
+	u.greeted.Fire()
+	s := &session{u, welcome}
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return (&publisher{Uplink: u, welcome: welcome}).run(ctx) })
-	group.Go(func() error { return u.judgeProposals(ctx, welcome.Session) })
+	group.Go(func() error { return (&publisher{session: s}).run(ctx) })
+	group.Go(func() error { return s.judgeProposals(ctx) })
 	group.Go(func() error {
 		select {
 		case <-u.woke:
@@ -146,40 +155,4 @@ func (u *Uplink) call(ctx context.Context, extra time.Duration, method, path str
 	ctx, cancel := context.WithTimeoutCause(ctx, callWait+extra, errSilent)
 	defer cancel()
 	return u.opts.Hub.Call(ctx, method, path, in, out)
-}
-
-// shares reports whether a question may leave this machine. What it holds for
-// other machines, as a hub itself, does not.
-func (u *Uplink) shares(r inbox.Record) bool { return r.Holder == "" && u.opts.Kinds.Has(r.Kind) }
-
-func (u *Uplink) judgeProposals(ctx context.Context, session string) error {
-	for after := int64(0); ; {
-		var found wire.Proposals
-		if err := u.call(ctx, wire.PollWait, http.MethodGet, fmt.Sprintf("/v1/uplink/proposals?session=%s&after=%d", session, after), nil, &found); err != nil {
-			return err
-		}
-		for _, p := range found.Proposals {
-			if err := u.judge(ctx, p); err != nil {
-				return err
-			}
-			after = p.Rev
-		}
-	}
-}
-
-func (u *Uplink) judge(ctx context.Context, p wire.Proposal) error {
-	r, err := u.opts.Inbox.Get(ctx, p.ID)
-	if err == nil && !u.shares(r) {
-		err = question.Refuse(question.Forbidden, "this machine takes no answer of this kind from the hub")
-	}
-	if err == nil {
-		_, err = u.opts.Inbox.Answer(ctx, p.ID, p.Reply)
-	}
-	switch question.ReasonOf(err) {
-	case "":
-		return err
-	case question.Closed: // the hub learns what won from the question itself
-		return nil
-	}
-	return u.call(ctx, 0, http.MethodPost, "/v1/uplink/rejections", wire.Rejection{ID: p.ID, Key: p.Reply.Key, Reason: err.Error()}, nil)
 }

@@ -115,19 +115,23 @@ func newHub(t *testing.T) *hubNode {
 
 type machineNode struct {
 	node
-	name   string
-	wire   *network
-	kinds  config.Kinds
-	uplink *uplink.Uplink
+	name    string
+	wire    *network
+	kinds   config.Kinds
+	private string // a directory that its routes keep out of chat
+	uplink  *uplink.Uplink
 }
 
 func (h *hubNode) enrol(name string, kinds ...question.Kind) *machineNode {
 	enrolled, err := h.serving.Load().Add(h.t.Context(), name)
 	must(h.t, err)
-	m := &machineNode{node: node{Inbox: inboxtest.New(h.t), t: h.t}, name: name, kinds: kinds, wire: &network{hub: h, token: enrolled.Token}}
+	m := &machineNode{node: node{Inbox: inboxtest.New(h.t), t: h.t}, name: name, private: "/src/secret", kinds: kinds, wire: &network{hub: h, token: enrolled.Token}}
 	m.wire.set(working)
 	m.launch = func(ctx context.Context) func() {
-		link := uplink.New(uplink.Options{Inbox: m.Inbox.Inbox, Hub: m.wire, Kinds: m.kinds, Log: quiet})
+		link := uplink.New(uplink.Options{
+			Inbox: m.Inbox.Inbox, Roster: m.Roster, Presence: m.Presence, Hub: m.wire, Kinds: m.kinds, Log: quiet,
+			NoChat: func(q question.Question) bool { return q.Agent.Dir == m.private },
+		})
 		m.uplink = link
 		return func() { _ = link.Run(ctx) }
 	}

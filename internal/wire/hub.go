@@ -43,7 +43,21 @@ type Welcome struct {
 	Version   string   `json:"version"`
 	Cursor    Cursor   `json:"cursor,omitzero"`
 	Unsettled []string `json:"unsettled,omitempty"` // the copies that can still change
+	// Understands names what the hub takes beyond the first release's messages. A machine sends it nothing else.
+	Understands []Feature `json:"understands,omitempty"`
 }
+
+// Feature is something that only later hubs understand.
+type Feature string
+
+// The features.
+const (
+	Turns  Feature = "turns"   // questions of kind turn, and the running agents
+	NoChat Feature = "no_chat" // it keeps what is marked so out of its chats
+)
+
+// MaxAgents is the most running agents that a hub lists for one machine.
+const MaxAgents = 256
 
 // Cursor names one change in a machine's inbox, up to which the hub has all.
 // A machine whose history lacks it was restored from a backup.
@@ -55,11 +69,14 @@ type Cursor struct {
 
 // Publication is a machine's news.
 type Publication struct {
-	Session   string              `json:"session"`
-	Away      bool                `json:"away"`
-	Questions []question.Question `json:"questions,omitempty"`
-	Unknown   []string            `json:"unknown,omitempty"` // of the hub's copies, those that it does not have or share
-	Cursor    Cursor              `json:"cursor,omitzero"`
+	Session    string                  `json:"session"`
+	Away       bool                    `json:"away"` // the person is anywhere but here
+	Presence   string                  `json:"presence,omitempty"`
+	QuietUntil time.Time               `json:"quiet_until,omitzero"`
+	Agents     *[]question.AgentStatus `json:"agents,omitempty"` // all of them, if any has changed
+	Questions  []question.Question     `json:"questions,omitempty"`
+	Unknown    []string                `json:"unknown,omitempty"` // of the hub's copies, those that it does not have or share
+	Cursor     Cursor                  `json:"cursor,omitzero"`
 }
 
 // Published lists the questions that the hub refused, by id.
@@ -69,9 +86,10 @@ type Published struct {
 
 // Proposal is an answer given at the hub.
 type Proposal struct {
-	ID    string         `json:"id"`
-	Rev   int64          `json:"rev"` // ask next for those after it
-	Reply question.Reply `json:"reply"`
+	ID    string             `json:"id"`
+	Rev   int64              `json:"rev"` // ask next for those after it
+	Reply question.Reply     `json:"reply"`
+	Age   *question.Duration `json:"age,omitempty"` // how long ago the person gave it, if that is known
 }
 
 // Proposals holds answers for a machine to judge.
