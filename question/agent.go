@@ -27,6 +27,23 @@ func (a Agent) ID() string {
 	return fmt.Sprintf("%06x", sum>>24^sum&0xffffff)
 }
 
+// Product returns the name that people know the agent's kind by.
+func (a Agent) Product() string {
+	switch a.Kind {
+	case "claude":
+		return "Claude Code"
+	case "codex":
+		return "Codex"
+	case "copilot":
+		return "Copilot CLI"
+	case "dsh":
+		return "DeepSeek Harness"
+	case "gemini":
+		return "Gemini CLI"
+	}
+	return a.Kind
+}
+
 // AgentState is what a running agent is doing.
 type AgentState string
 

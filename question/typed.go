@@ -27,6 +27,9 @@ func (q Question) namedOptions(typed string, numbered bool) ([]int, error) {
 	if names.byLabel[reply] == nil && reply == fold(q.WiderAlias) && len(q.Options) > AllowWider {
 		return []int{AllowWider}, nil
 	}
+	if i := slices.Index([]string{"y", "n"}, reply); i >= 0 && q.onlyYesOrNo() {
+		return []int{i}, nil
+	}
 	if numbered {
 		if chosen, err := q.printedNumbers(reply); chosen != nil || err != nil {
 			return chosen, err
@@ -44,6 +47,10 @@ func (q Question) namedOptions(typed string, numbered bool) ([]int, error) {
 		chosen = append(chosen, fits...)
 	}
 	return chosen, nil
+}
+
+func (q Question) onlyYesOrNo() bool {
+	return !q.Accepts(CanText) && len(q.Options) == 2 && q.Options[0].Label == "Yes" && q.Options[1].Label == "No"
 }
 
 // printedNumbers reads a reply that is nothing but numbers which the view

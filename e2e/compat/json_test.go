@@ -29,13 +29,22 @@ func (tr *transcript) add(title, text string) {
 	fmt.Fprintf(tr, "-- %s --\n%s\n", title, varying.ReplaceAll(indented.Bytes(), []byte(`"$1$2$3": "…"`)))
 }
 
-func (tr *transcript) compare(m *rig.Machine, path string) {
-	if *update {
-		m.WriteFile(path, tr.String())
+// compare holds the transcript to what the release printed, which is never rewritten. Only new fields may differ.
+func (tr *transcript) compare(path string) {
+	want, got := sections(tr.t, read(tr.t, path)), sections(tr.t, tr.Bytes())
+	if diff := cmp.Diff(want, withoutAdditions(got, want)); diff != "" || len(want) == 0 {
+		tr.t.Errorf("%s:\n%s", path, diff)
 	}
-	if diff := cmp.Diff(string(read(tr.t, path)), tr.String()); diff != "" {
-		tr.t.Errorf("%s; additions are fine, with -update:\n%s", path, diff)
+}
+
+func sections(t *testing.T, transcript []byte) (all []any) {
+	for _, section := range strings.Split("\n"+string(transcript), "\n-- ")[1:] {
+		var value any
+		title, text, _ := strings.Cut(section, " --\n")
+		check(t, json.Unmarshal([]byte(text), &value))
+		all = append(all, []any{title, value})
 	}
+	return all
 }
 
 func desk(t *testing.T) *rig.Machine {
@@ -52,7 +61,7 @@ func TestTheCommandLinesJSON(t *testing.T) {
 		tr.add(args, m.Run(strings.Fields(args)...))
 	}
 	tr.add("show ID --json", m.Run("show", m.Questions()[0].ID, "--json"))
-	tr.compare(m, "testdata/cli.txtar")
+	tr.compare("testdata/cli.txtar")
 }
 
 func TestTheAPIsJSON(t *testing.T) {
@@ -92,5 +101,5 @@ func TestTheAPIsJSON(t *testing.T) {
 	call("POST /v1/reload", "")
 	call("GET /v1/page", "")
 	call("GET /healthz", "")
-	tr.compare(m, "testdata/api.txtar")
+	tr.compare("testdata/api.txtar")
 }

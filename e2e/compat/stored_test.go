@@ -22,11 +22,12 @@ import (
 	"github.com/beckon/beckon/internal/config"
 	"github.com/beckon/beckon/internal/hub"
 	"github.com/beckon/beckon/internal/inbox"
+	"github.com/beckon/beckon/internal/presence"
 	"github.com/beckon/beckon/internal/store"
 	"github.com/beckon/beckon/question"
 )
 
-var update = flag.Bool("update", false, "rewrite the golden JSON, and add a fixture if this stored format has none")
+var update = flag.Bool("update", false, "add a fixture if this stored format has none")
 
 func check(t *testing.T, err error) {
 	t.Helper()
@@ -59,12 +60,14 @@ func openHome(t *testing.T, fixture string) contents {
 	defer db.Close()
 	in, err := inbox.Open(t.Context(), inbox.Options{Store: db})
 	check(t, err)
-	machines, err := hub.Open(t.Context(), hub.Options{Inbox: in, Store: db})
+	person, err := presence.Open(t.Context(), presence.Options{Store: db})
 	check(t, err)
-	c := contents{Machines: machines.List(), Away: in.Away("")}
+	machines, err := hub.Open(t.Context(), hub.Options{Inbox: in, Presence: person, Store: db})
+	check(t, err)
+	c := contents{Machines: machines.List(), Away: person.SaidAway("")}
 	c.Config, err = config.Parse("/state", read(t, fixture+"/config.toml"))
 	check(t, err)
-	c.Records, err = in.Select(t.Context(), inbox.Query{})
+	c.Records, err = in.Select(t.Context(), inbox.Query{Turns: true})
 	check(t, err)
 	for _, r := range c.Records {
 		cards, err := db.Cards(t.Context(), chat.CardQuery{Platform: "telegram", Question: r.ID})
@@ -129,6 +132,9 @@ func writeFixture(t *testing.T, dir string) {
 	laptop.Stop()
 	open := h.Questions(question.Open)
 	h.Run("answer", open[len(open)-1].ID, "a proposal")
+	raise(h.Machine, question.Ask{Key: "dismissed", Kind: question.KindTurn, Prompts: []question.Prompt{question.Finished("Done.")}})
+	raise(h.Machine, question.Ask{Key: "failed", Kind: question.KindTurn, Prompts: []question.Prompt{question.FailedWith("Overloaded")}})
+	h.Run("forget", h.Questions(question.Expired)[0].ID)
 	h.Run("away")
 	h.Stop()
 

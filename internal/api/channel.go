@@ -45,9 +45,12 @@ func (s *Server) list(c *call) (any, error) {
 	}
 	query.Limit, query.MaxBytes = int(min(cmp.Or(limit, maxPage), maxPage)), inbox.PageBytes
 
-	page := wire.Questions{Rev: s.Inbox.Rev()}
+	page := listing{Questions: []shown{}, Rev: s.Inbox.Rev()}
 	records, err := s.Inbox.Select(c.ctx, query)
-	if page.Questions = inbox.Questions(records); query.Full(records) {
+	for _, r := range records {
+		page.Questions = append(page.Questions, show(r.Question, query.Turns))
+	}
+	if query.Full(records) {
 		last := records[len(records)-1]
 		if page.Next = strconv.FormatInt(last.Seq, 10); query.LatestFirst {
 			page.Next = strconv.FormatInt(last.Rev, 10)
@@ -75,6 +78,10 @@ func (c *call) flag(name string) (bool, error) {
 }
 
 func (s *Server) get(c *call) (any, error) {
+	turns, err := c.flag("turns")
+	if err != nil {
+		return nil, err
+	}
 	record, err := s.Inbox.Get(c.ctx, c.r.PathValue("id"))
 	if record.Forgotten() {
 		return nil, question.Refuse(question.NotFound, "question %s was forgotten", record.ID)
@@ -82,7 +89,7 @@ func (s *Server) get(c *call) (any, error) {
 	if record.Source != "" && record.Patience > 0 { // a source may poll, and not follow
 		s.Inbox.Watch(record.Source)()
 	}
-	return record.Question, err
+	return show(record.Question, turns), err
 }
 
 func (s *Server) forget(c *call) (any, error) {

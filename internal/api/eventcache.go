@@ -47,7 +47,7 @@ func (c *eventCache) after(ctx context.Context, in *inbox.Inbox, since int64, tu
 	}
 	page := &events{}
 	for _, r := range records {
-		page.rev, page.text = r.Rev, appendEvent(fmt.Appendf(page.text, "id: %d\n", r.Rev), wire.EventQuestion, r.Question)
+		page.rev, page.text = r.Rev, appendEvent(fmt.Appendf(page.text, "id: %d\n", r.Rev), wire.EventQuestion, show(r.Question, turns))
 	}
 	if c.pages == nil {
 		c.pages = map[place]weak.Pointer[events]{}

@@ -63,7 +63,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		"[notify]\nremind = \"15m\"":                           `line 2: this key takes a list, like ["15m"`,
 		"[notify]\nquiet = \"23:00\"":                          "line 2: \"23:00\" is not two different times",
 		"[notify]\nturns = \"idle\"":                           "notify.turns",
-		"[route]\ndir = \"/a\"":                                "[[route]]",
+		"route = \"/a\"":                                       "[[route]]",
 		"\xff\xfem\x00a\x00":                                   "UTF-16",
 		"[ntfy]\ntopic = \"SECRET\"\nreply_topic = \"SECRET\"": "must differ",
 		"[ntfy]\ntopic = \"SECRET/x\"\nreply_topic = \"b\"":    "letters, digits",

@@ -98,7 +98,7 @@ func (p *Presence) sense(ctx context.Context) {
 	p.mu.Lock()
 	stale := time.Since(p.seen.askedAt).Abs() >= fresh
 	p.mu.Unlock()
-	if !stale || p.opts.Sense == nil {
+	if !stale {
 		return
 	}
 	// One caller's hurry must not leave the others a reading with nothing in it.
@@ -119,24 +119,28 @@ func (p *Presence) sense(ctx context.Context) {
 	}
 }
 
-// Run notices, until ctx ends, that the person leaves while something waits, and that a switch runs out.
+// Run notices, until ctx ends, that the person leaves while something waits for that, and that a switch runs out.
 func (p *Presence) Run(ctx context.Context) error {
-	var lookAt time.Time
 	for {
-		changed := p.Changed()
+		changed, nudged := p.Changed(), p.nudge.Next()
 		waiting, news := p.opts.Waiting(ctx)
 		var check <-chan time.Time
-		if waiting && p.idleTime() > 0 && !p.SaidAway("") {
-			if !lookAt.After(time.Now()) {
-				lookAt = p.nextLook(ctx)
+		if !waiting {
+			p.wanted.Store(false)
+			select {
+			case <-news: // whoever asked about what has just come must be heard
+				p.wanted.Store(true)
+			default:
 			}
-			check = time.After(time.Until(lookAt))
+		} else if p.wanted.Load() && p.idleTime() > 0 && p.Known("") == Here {
+			check = time.After(p.untilNextLook())
 		}
 		select {
 		case <-changed:
-			lookAt = time.Time{}
+		case <-nudged:
 		case <-news:
 		case <-check:
+			p.infer(ctx)
 		case <-p.switchEnds(waiting):
 			p.Woke()
 		case <-ctx.Done():
@@ -145,16 +149,15 @@ func (p *Presence) Run(ctx context.Context) error {
 	}
 }
 
-// nextLook asks the sensors, and returns when to do so again.
-func (p *Presence) nextLook(ctx context.Context) time.Time {
-	if p.infer(ctx) != Here {
-		return time.Now().Add(max(p.idleTime(), lockCheck)) // whoever needs to know of a return asks
+func (p *Presence) untilNextLook() time.Duration {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	idle, s := p.notify.Idle.Duration, p.seen
+	next := s.askedAt.Add(min(lockCheck, idle))
+	if goesIdle := s.lastInput.Add(idle); !s.lastInput.IsZero() && goesIdle.Before(next) {
+		next = latest(goesIdle, s.askedAt.Add(fresh))
 	}
-	wait := min(lockCheck, p.idleTime())
-	if last := p.lastInput(); !last.IsZero() {
-		wait = min(wait, p.idleTime()-time.Since(last))
-	}
-	return time.Now().Add(max(wait, fresh))
+	return time.Until(next)
 }
 
 // switchEnds returns a channel that gets a value when a timed away or a mute

@@ -2,12 +2,13 @@
 // may be disturbed. They are away if they said so, if the screen is locked, or
 // if no input has been seen for a while. With nothing to go by, they are here.
 //
-// Sensors are asked only when somebody wants to know, or while a question waits.
+// Sensors are asked only when somebody wants to know, or waits for the person to leave.
 package presence
 
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/beckon/beckon/internal/broadcast"
@@ -41,8 +42,10 @@ type Options struct {
 // of a question does: this one by the empty string.
 type Presence struct {
 	opts    Options
-	sensing sync.Mutex // held while the sensors are asked
-	storing sync.Mutex // held while a switch is stored
+	sensing sync.Mutex       // held while the sensors are asked
+	storing sync.Mutex       // held while a switch is stored
+	wanted  atomic.Bool      // somebody waits for the person to leave
+	nudge   broadcast.Signal // tells Run so
 
 	mu       sync.Mutex
 	changed  broadcast.Signal
@@ -87,11 +90,23 @@ func (p *Presence) Changed() <-chan struct{} { return p.changed.Next() }
 
 // State returns where a machine's person is. For this machine it asks the
 // sensors, unless they have just been asked, and so may take some milliseconds.
+// Whoever is told Here is told through Changed when the person leaves, as long as a question is open.
 func (p *Presence) State(ctx context.Context, machine string) State {
-	if machine == "" && !p.SaidAway("") {
-		return p.infer(ctx)
+	if machine != "" {
+		return p.Known(machine)
 	}
-	return p.Known(machine)
+	state := p.look(ctx)
+	if state == Here && !p.wanted.Swap(true) {
+		p.nudge.Fire()
+	}
+	return state
+}
+
+func (p *Presence) look(ctx context.Context) State {
+	if p.SaidAway("") {
+		return Away
+	}
+	return p.infer(ctx)
 }
 
 // Known is State as it was last worked out.
@@ -165,7 +180,7 @@ func latest(t time.Time, others ...time.Time) time.Time {
 
 // Describe says how this machine's person stands.
 func (p *Presence) Describe(ctx context.Context) health.Presence {
-	state := p.State(ctx, "")
+	state := p.look(ctx)
 	d := health.Presence{State: string(state), Away: state == Away, QuietUntil: p.QuietUntil("").UTC()}
 	p.mu.Lock()
 	defer p.mu.Unlock()

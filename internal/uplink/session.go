@@ -41,7 +41,7 @@ func (s *session) judgeProposals(ctx context.Context) error {
 			return err
 		}
 		for _, p := range found.Proposals {
-			if err := u.judge(ctx, p); err != nil {
+			if err := s.judge(ctx, p); err != nil {
 				return err
 			}
 			after = p.Rev

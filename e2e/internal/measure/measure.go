@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -101,3 +102,14 @@ func check(t testing.TB, err error) {
 
 // Breathe lets the tail of one timed step end before the next begins, as a person's pace would.
 func Breathe() { <-time.After(2 * time.Millisecond) }
+
+// PeakMiB returns the most memory that a process has ever had resident. It needs Linux.
+func PeakMiB(t testing.TB, pid int) float64 {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	check(t, err)
+	_, rest, _ := strings.Cut(string(status), "VmHWM:")
+	var kib float64
+	_, err = fmt.Sscan(rest, &kib)
+	check(t, err)
+	return kib / 1024
+}

@@ -26,7 +26,13 @@ type Hub struct {
 // NewHub starts a hub with the given config.toml.
 func NewHub(t testing.TB, toml string) *Hub {
 	t.Helper()
-	h := &Hub{NewMachine(t), NewProxy(t)}
+	return NewHubOn(NewMachine(t), toml)
+}
+
+// NewHubOn is NewHub on a given machine.
+func NewHubOn(m *Machine, toml string) *Hub {
+	m.T.Helper()
+	h := &Hub{m, NewProxy(m.T)}
 	h.Configure("machine = \"hub\"\n" + toml)
 	h.Serve()
 	return h
@@ -58,6 +64,12 @@ func (h *Hub) Token(name string) string {
 func (h *Hub) Enrol(name string) *Machine {
 	h.T.Helper()
 	m := NewMachine(h.T)
-	m.Configure(fmt.Sprintf("[hub]\nurl = %q\ntoken = %q\n", h.URL(), h.Token(name)))
+	m.Configure(h.Table(name))
 	return m.Serve()
+}
+
+// Table enrols a name, and returns the [hub] table for its config.toml.
+func (h *Hub) Table(name string) string {
+	h.T.Helper()
+	return fmt.Sprintf("[hub]\nurl = %q\ntoken = %q\n", h.URL(), h.Token(name))
 }

@@ -21,6 +21,7 @@ type Machine struct {
 	CodexHome  string // not created
 	Project    string // the working directory of every command
 	Env        []string
+	Binary     string // the beckon that it runs, which is the one under test unless a test says otherwise
 	Client     *client.Client
 	Daemon     *Process // the last one started
 }
@@ -36,7 +37,7 @@ func NewMachine(t testing.TB) *Machine {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { os.RemoveAll(home) })
-	m := &Machine{T: t, Home: home, BeckonHome: home + "/.beckon", CodexHome: home + "/.codex", Project: home + "/demo"}
+	m := &Machine{T: t, Binary: binary, Home: home, BeckonHome: home + "/.beckon", CodexHome: home + "/.codex", Project: home + "/demo"}
 	m.Env = []string{
 		"DBUS_SYSTEM_BUS_ADDRESS=unix:path=/nonexistent", // or Beckon would ask this machine whether its screen is locked
 		"HOME=" + home, "BECKON_HOME=" + m.BeckonHome, "CODEX_HOME=" + m.CodexHome, "TMUX_TMPDIR=" + home + "/tmp",
@@ -86,7 +87,7 @@ func (m *Machine) Command(program string, args ...string) *exec.Cmd {
 // Start starts a beckon command.
 func (m *Machine) Start(args ...string) *Process {
 	m.T.Helper()
-	return Start(m.T, m.Command(binary, args...))
+	return Start(m.T, m.Command(m.Binary, args...))
 }
 
 // Run runs a beckon command that must succeed, and returns its output.

@@ -106,3 +106,6 @@ func Eventually(t testing.TB, check func() error) {
 		<-time.After(pause)
 	}
 }
+
+// Racing says that the beckon under test was built with the race detector, whose own memory no test can bound.
+var Racing = os.Getenv("BECKON_TEST_RACE") != ""

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -28,9 +29,12 @@ type Inbox struct {
 	*inbox.Inbox
 	DB   *store.DB
 	Path string
-	// Roster and Presence are made anew at each start. Presence has no sensors, and notices idleness once it is configured.
+	// Roster and Presence are made anew at each start. Presence notices idleness once it is configured.
 	Roster   *roster.Roster
 	Presence *presence.Presence
+	// Reading is what its sensors see, and Sensed how often they were asked.
+	Reading atomic.Pointer[presence.Reading]
+	Sensed  atomic.Int64
 	// Wrap, if it is set before Start, stands between the inbox and its database.
 	Wrap func(inbox.Store) inbox.Store
 	// CatchUp, if it is set before Start, stands for the channels.
@@ -61,7 +65,7 @@ func (in *Inbox) Start() {
 	}
 	opened, err := inbox.Open(ctx, opts)
 	in.check(err)
-	person, err := presence.Open(ctx, presence.Options{Store: db, Waiting: opened.AnyOpen})
+	person, err := presence.Open(ctx, presence.Options{Store: db, Waiting: opened.AnyOpen, Sense: in.sense})
 	in.check(err)
 	in.Roster, in.Presence = roster.New(opened, Machine), person
 	var running sync.WaitGroup
@@ -74,6 +78,14 @@ func (in *Inbox) Start() {
 		in.check(db.Close())
 	})
 	in.t.Cleanup(in.Stop)
+}
+
+func (in *Inbox) sense(context.Context) presence.Reading {
+	in.Sensed.Add(1)
+	if r := in.Reading.Load(); r != nil {
+		return *r
+	}
+	return presence.Reading{}
 }
 
 // Restart stops the inbox and starts it again.
@@ -136,5 +148,12 @@ func Ask(key string, texts ...string) question.Ask {
 	for _, text := range texts {
 		ask.Prompts = append(ask.Prompts, question.Prompt{Question: text, Options: []question.Option{{Label: "Red"}, {Label: "Blue"}}})
 	}
+	return ask
+}
+
+// Turn returns a source's finished turn, for the same agent as [Ask].
+func Turn(key, message string) question.Ask {
+	ask := Ask(key)
+	ask.Kind, ask.Prompts = question.KindTurn, []question.Prompt{question.Finished(message)}
 	return ask
 }
