@@ -47,10 +47,10 @@ func (d *daemon) buildParts(ctx context.Context) error {
 		lasting(d.push),
 		lasting(d.desktop),
 		rebuilt(d.uplink, func(c config.Config) any { return []any{c.Hub, c.Routes} }),
-		rebuiltChat(d.feishu, func(c config.Config) any { return c.Connection("feishu") }),
-		rebuiltChat(d.slack, func(c config.Config) any { return c.Connection("slack") }),
-		rebuiltChat(d.telegram, func(c config.Config) any { return c.Connection("telegram") }),
-		rebuiltChat(d.ntfy, func(c config.Config) any { return c.Connection("ntfy") }),
+		rebuilt(d.feishu, connectionOf("feishu")),
+		rebuilt(d.slack, connectionOf("slack")),
+		rebuilt(d.telegram, connectionOf("telegram")),
+		rebuilt(d.ntfy, connectionOf("ntfy")),
 	}
 	for _, s := range d.parts {
 		if err := s.build(ctx, d.Config); err != nil {
@@ -60,8 +60,9 @@ func (d *daemon) buildParts(ctx context.Context) error {
 	return nil
 }
 
-func rebuiltChat(b builder, connection func(config.Config) any) *slot {
-	return rebuilt(b, func(c config.Config) any { return []any{connection(c), chatRules(c)} })
+// connectionOf keeps a chat connected through any edit but one of its credentials, its address or its language.
+func connectionOf(chat string) func(config.Config) any {
+	return func(c config.Config) any { return c.Connection(chat) }
 }
 
 // partsThatAre yields the parts that now run and are a T.

@@ -221,9 +221,9 @@ func TestAnotherProtocolIsRefusedInWords(t *testing.T) {
 
 func TestAwayOnAMachineCountsForThatMachine(t *testing.T) {
 	withHub(t, func(t *testing.T, h *hubNode, laptop *machineNode) {
-		must(t, laptop.SetAway(t.Context(), inbox.Local, true))
-		if synctest.Wait(); !h.Away("laptop") || h.Away("hub") {
-			t.Errorf("away from the laptop: %v; from the hub: %v", h.Away("laptop"), h.Away("hub"))
+		must(t, laptop.Presence.SetAway(t.Context(), "", true, 0))
+		if synctest.Wait(); !h.Presence.SaidAway("laptop") || h.Presence.SaidAway("hub") {
+			t.Errorf("away from the laptop: %v; from the hub: %v", h.Presence.SaidAway("laptop"), h.Presence.SaidAway("hub"))
 		}
 	})
 }
