@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/beckon/beckon/codexui"
 	"github.com/beckon/beckon/e2e/internal/rig"
@@ -25,7 +26,8 @@ type Responses struct {
 	t       testing.TB
 	mu      sync.Mutex
 	threads []*Thread
-	items   int // how many ids have been given out
+	items   int             // how many ids have been given out
+	planned map[string]Step // by prompt; nil unless the model plays by itself
 }
 
 // NewResponses starts a model on loopback.
@@ -46,7 +48,9 @@ type Thread struct {
 
 	m        *Responses
 	requests int
+	arrived  time.Time   // when the newest did
 	input    []inputItem // of the newest request
+	effort   string      // the reasoning effort that it asked for
 	open     *response   // the response to it, until that is closed
 }
 
@@ -77,8 +81,9 @@ func (text *inputText) UnmarshalJSON(data []byte) error {
 
 func (m *Responses) serve(w http.ResponseWriter, r *http.Request) {
 	var request struct {
-		Input []inputItem
-		Text  struct{ Format any }
+		Input     []inputItem
+		Text      struct{ Format any }
+		Reasoning struct{ Effort string }
 	}
 	if r.Method != http.MethodPost || r.RequestURI != "/v1/responses" || json.NewDecoder(r.Body).Decode(&request) != nil {
 		http.Error(w, "this is only a scripted model", http.StatusForbidden)
@@ -94,8 +99,11 @@ func (m *Responses) serve(w http.ResponseWriter, r *http.Request) {
 	}
 	m.mu.Lock()
 	th := m.thread(r.Header.Get("Thread-Id"))
-	th.requests++
-	th.input, th.open = request.Input, reply
+	th.requests, th.arrived = th.requests+1, time.Now()
+	th.input, th.effort, th.open = request.Input, request.Reasoning.Effort, reply
+	if m.planned != nil {
+		th.run(m.nextStep(th))
+	}
 	m.mu.Unlock()
 
 	select {
@@ -107,6 +115,41 @@ func (m *Responses) serve(w http.ResponseWriter, r *http.Request) {
 	if th.open == reply {
 		th.open = nil
 	}
+}
+
+// On has the model take a step once it is given this prompt. From the first call
+// on, it ends the turn at every other request, so that it needs no more steps.
+func (m *Responses) On(prompt string, step Step) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.planned == nil {
+		m.planned = map[string]Step{}
+	}
+	m.planned[prompt] = step
+}
+
+func (m *Responses) nextStep(th *Thread) Step {
+	for _, it := range th.input {
+		if step := m.planned[string(it.Content)]; step != nil {
+			delete(m.planned, string(it.Content))
+			return step
+		}
+	}
+	return Finish("Done.")
+}
+
+// Heard counts the user messages and the outputs of tools that hold the text, in all threads.
+func (m *Responses) Heard(text string) (count int) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, th := range m.threads {
+		for _, it := range th.input {
+			if it.Role == "user" && strings.Contains(string(it.Content), text) || strings.Contains(string(it.Output), text) {
+				count++
+			}
+		}
+	}
+	return count
 }
 
 func (m *Responses) thread(id string) *Thread {
@@ -161,6 +204,25 @@ func (th *Thread) Requests() int {
 	return th.requests
 }
 
+// AwaitRequest waits until the thread has made n requests, and returns when the newest arrived.
+func (th *Thread) AwaitRequest(n int) (arrived time.Time) {
+	th.m.t.Helper()
+	th.m.eventually(func() error {
+		if arrived = th.arrived; th.requests < n {
+			return fmt.Errorf("the thread has made %d requests, want %d", th.requests, n)
+		}
+		return nil
+	})
+	return arrived
+}
+
+// Effort returns the reasoning effort of the newest request.
+func (th *Thread) Effort() string {
+	th.m.mu.Lock()
+	defer th.m.mu.Unlock()
+	return th.effort
+}
+
 // Heard returns the user messages of the newest request, which repeats the
 // whole conversation, without the context that Codex adds.
 func (th *Thread) Heard() []string {
@@ -203,29 +265,84 @@ func (th *Thread) AwaitOutput(callID string) (output string) {
 	return output
 }
 
+// Step is what the model writes to a response. It reports whether that closes the response.
+type Step func(r *response, id string) (closed bool)
+
+// Finish writes the final message. The turn ends, unless input is waiting.
+func Finish(text string) Step {
+	return func(r *response, id string) bool {
+		r.item(assistantMessage("msg_"+id, "final_answer", text))
+		return r.complete(true)
+	}
+}
+
+// Fail ends the turn with an error of the API that Codex does not retry.
+func Fail(message string) Step {
+	return func(r *response, _ string) bool {
+		r.event("response.failed", "response", object{"id": "resp", "error": object{"code": "invalid_prompt", "message": message}})
+		close(r.closed)
+		return true
+	}
+}
+
+// Call calls a function, named "tool" or "namespace.tool".
+func Call(name string, arguments any) Step {
+	item := object{"type": "function_call", "name": name, "arguments": mustJSON(arguments)}
+	if namespace, tool, ok := strings.Cut(name, "."); ok {
+		item["namespace"], item["name"] = namespace, tool
+	}
+	return callStep(item)
+}
+
+// Escalate asks to run a command outside the sandbox, which brings up an
+// approval. With no dir it runs in the thread's directory.
+func Escalate(command, dir, reason string) Step {
+	return useStep("exec_command", object{
+		"cmd": command, "workdir": cmp.Or(dir, "."), "sandbox_permissions": "require_escalated", "justification": reason,
+	})
+}
+
+func useStep(tool string, argument any) Step {
+	return scriptStep(fmt.Sprintf("// @exec: {\"yield_time_ms\": 600000}\ntext(await tools.%s(%s));", tool, mustJSON(argument)))
+}
+
+func scriptStep(source string) Step {
+	return callStep(object{"type": "custom_tool_call", "name": "exec", "input": source})
+}
+
+func callStep(item object) Step {
+	return func(r *response, id string) bool {
+		item["id"], item["call_id"] = "fc_"+id, "call_"+id
+		r.item(item)
+		return r.complete(true)
+	}
+}
+
 // Say writes a remark, and leaves the response open.
 func (th *Thread) Say(text string) {
 	th.m.t.Helper()
-	th.play(func(r *response, id string) { r.item(assistantMessage("msg_"+id, "commentary", text)) })
+	th.play(func(r *response, id string) bool {
+		r.item(assistantMessage("msg_"+id, "commentary", text))
+		return false
+	})
 }
 
 // Tick closes the response and lets the turn go on, so that Codex takes in what was steered.
 func (th *Thread) Tick() {
 	th.m.t.Helper()
-	th.play(func(r *response, _ string) {
-		r.complete(false)
-		th.open = nil
-	})
+	th.play(func(r *response, _ string) bool { return r.complete(false) })
 }
 
-// Finish writes the final message. The turn ends, unless input is waiting.
+// Finish plays [Finish].
 func (th *Thread) Finish(text string) {
 	th.m.t.Helper()
-	th.play(func(r *response, id string) {
-		r.item(assistantMessage("msg_"+id, "final_answer", text))
-		r.complete(true)
-		th.open = nil
-	})
+	th.play(Finish(text))
+}
+
+// Fail plays [Fail].
+func (th *Thread) Fail(message string) {
+	th.m.t.Helper()
+	th.play(Fail(message))
 }
 
 // Ask asks async questions, waits until Codex has come back for the next
@@ -237,62 +354,51 @@ func (th *Thread) Ask(questions ...codexui.Question) string {
 	return id
 }
 
-// Call calls a function, named "tool" or "namespace.tool", and returns the call's id.
+// Call plays [Call], and returns the call's id.
 func (th *Thread) Call(name string, arguments any) string {
 	th.m.t.Helper()
-	call := object{"type": "function_call", "name": name, "arguments": mustJSON(arguments)}
-	if namespace, tool, ok := strings.Cut(name, "."); ok {
-		call["namespace"], call["name"] = namespace, tool
-	}
-	return th.call(call)
+	return th.play(Call(name, arguments))
 }
 
 // Script runs JavaScript in the exec tool, which is how Codex's default models
 // reach most others, and returns the call's id.
 func (th *Thread) Script(source string) string {
 	th.m.t.Helper()
-	return th.call(object{"type": "custom_tool_call", "name": "exec", "input": source})
+	return th.play(scriptStep(source))
 }
 
 // Use calls one tool from a script, which waits for it and prints its result.
 func (th *Thread) Use(tool string, argument any) string {
 	th.m.t.Helper()
-	return th.Script(fmt.Sprintf("// @exec: {\"yield_time_ms\": 600000}\ntext(await tools.%s(%s));", tool, mustJSON(argument)))
+	return th.play(useStep(tool, argument))
 }
 
-// Escalate asks to run a command outside the sandbox, which brings up an
-// approval. With no dir it runs in the thread's directory.
+// Escalate plays [Escalate], and returns the call's id.
 func (th *Thread) Escalate(command, dir, reason string) string {
 	th.m.t.Helper()
-	return th.Use("exec_command", object{
-		"cmd": command, "workdir": cmp.Or(dir, "."), "sandbox_permissions": "require_escalated", "justification": reason,
-	})
-}
-
-func (th *Thread) call(item object) (callID string) {
-	th.m.t.Helper()
-	th.play(func(r *response, id string) {
-		callID = "call_" + id
-		item["id"], item["call_id"] = "fc_"+id, callID
-		r.item(item)
-		r.complete(true)
-		th.open = nil
-	})
-	return callID
+	return th.play(Escalate(command, dir, reason))
 }
 
 // play waits for an open response and writes to it. From 0.162 a steer cuts the
 // response short, so wait for the request that carries it before the next step.
-func (th *Thread) play(step func(r *response, id string)) {
+func (th *Thread) play(step Step) (callID string) {
 	th.m.t.Helper()
 	th.m.eventually(func() error {
 		if th.open == nil {
 			return errors.New("the thread is not waiting for the model")
 		}
-		th.m.items++
-		step(th.open, fmt.Sprint(th.m.items))
+		callID = th.run(step)
 		return nil
 	})
+	return callID
+}
+
+func (th *Thread) run(step Step) (callID string) {
+	th.m.items++
+	if step(th.open, fmt.Sprint(th.m.items)) {
+		th.open = nil
+	}
+	return fmt.Sprint("call_", th.m.items)
 }
 
 type object = map[string]any
@@ -303,13 +409,14 @@ func assistantMessage(id, phase, text string) object {
 
 func (r *response) item(item object) { r.event("response.output_item.done", "item", item) }
 
-func (r *response) complete(endTurn bool) {
+func (r *response) complete(endTurn bool) (closed bool) {
 	body := object{"id": "resp", "usage": object{"input_tokens": 10, "output_tokens": 1, "total_tokens": 11}}
 	if !endTurn {
 		body["end_turn"] = false
 	}
 	r.event("response.completed", "response", body)
 	close(r.closed)
+	return true
 }
 
 func (r *response) event(kind, field string, value object) {

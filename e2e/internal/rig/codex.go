@@ -8,7 +8,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
 )
 
 const codexConfig = `model = "gpt-6-astra"
@@ -76,6 +75,12 @@ func (c *Codex) Open(tm *Tmux, args ...string) *Pane {
 	pane := tm.Open(c.env, c.Program, args...)
 	Eventually(c.m.T, func() error {
 		screen := pane.Screen()
+		if strings.Contains(screen, "› 1. Review hooks") { // after `beckon setup codex`
+			pane.Keys("Down")
+			pane.Await("› 2. Trust all")
+			pane.Keys("Enter")
+			pane.AwaitGone("Review hooks")
+		}
 		if i := strings.LastIndex(screen, "›"); i < 0 || !strings.Contains(strings.ToLower(screen[i:]), "gpt-6-astra ") {
 			return fmt.Errorf("pane %s has no composer", pane.ID)
 		}
@@ -108,7 +113,7 @@ func (c *Codex) killDaemon() {
 	for _, file := range files {
 		var daemon struct{ PID int }
 		if data, err := os.ReadFile(file); err == nil && json.Unmarshal(data, &daemon) == nil && daemon.PID > 1 {
-			_ = syscall.Kill(-daemon.PID, syscall.SIGKILL)
+			KillGroup(c.m.T, daemon.PID)
 		}
 	}
 	if socket, err := os.Readlink(c.socket()); err == nil { // it lies outside the home

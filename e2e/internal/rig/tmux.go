@@ -3,9 +3,11 @@ package rig
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"strconv"
 	"strings"
 	"syscall"
+	"testing"
 )
 
 // Tmux is a machine's own tmux server. It listens on the default socket under
@@ -73,12 +75,32 @@ func (tm *Tmux) Open(env []string, program string, args ...string) *Pane {
 	return p
 }
 
-// Kill is kill -9 for the pane's program and its children.
+// Kill is kill -9 for the pane's program and its children. It returns once they have gone.
 func (p *Pane) Kill() {
 	p.Tmux.m.T.Helper()
 	if p.Show("#{pane_dead}") == "0" { // otherwise its id may be another's by now
-		_ = syscall.Kill(-p.PID, syscall.SIGKILL)
+		KillGroup(p.Tmux.m.T, p.PID)
 	}
+}
+
+// KillGroup is kill -9 for a process group. The signal takes effect only when each
+// process is next scheduled, and until then it holds its locks, so this waits.
+func KillGroup(t testing.TB, leader int) {
+	t.Helper()
+	Eventually(t, func() error {
+		if syscall.Kill(-leader, syscall.SIGKILL) != nil {
+			return nil // none is left
+		}
+		processes, err := exec.Command("ps", "-A", "-o", "pgid=", "-o", "stat=").Output()
+		for line := range strings.Lines(string(processes)) {
+			// A zombie has let go of everything, unless some of its threads are left ("l").
+			group, state, _ := strings.Cut(strings.TrimSpace(line), " ")
+			if group == strconv.Itoa(leader) && (!strings.Contains(state, "Z") || strings.Contains(state, "l")) {
+				return fmt.Errorf("a process of group %d is in state %s", leader, state)
+			}
+		}
+		return err
+	})
 }
 
 // Keys presses keys, named as tmux names them.
