@@ -79,6 +79,16 @@ func (d *desk) begin(prompt string, args ...string) session {
 	return session{pane, d.llm.Thread(prompt)}
 }
 
+// editConfig replaces a text in Codex's configuration.
+func (d *desk) editConfig(old, with string) {
+	d.T.Helper()
+	config, err := os.ReadFile(d.CodexHome + "/config.toml")
+	if err != nil {
+		d.T.Fatal(err)
+	}
+	d.WriteFile(d.CodexHome+"/config.toml", strings.Replace(string(config), old, with, 1))
+}
+
 // crash is kill -9 for Beckon, with something done before it is started again.
 func (d *desk) crash(meanwhile func()) {
 	d.T.Helper()

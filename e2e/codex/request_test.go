@@ -4,6 +4,7 @@ package codex_test
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"os"
 	"strings"
@@ -46,7 +47,9 @@ func TestCommandApprovals(t *testing.T) {
 	q = d.AwaitOpen(2)[1]
 	mustContain(t, "option 3", q.Options[question.AllowWider].Description, "every Codex session", ": touch always.txt")
 	d.Run("answer", q.ID, "3")
-	d.AwaitState(q.ID, question.Delivered)
+	if q = d.AwaitState(q.ID, question.Delivered); q.Note.Code != "" {
+		t.Errorf("the receipt says %+v", q.Note)
+	}
 	rules, _ := os.ReadFile(d.CodexHome + "/rules/default.rules")
 	mustContain(t, "Codex's rules", string(rules), `["touch", "always.txt"]`)
 
@@ -107,24 +110,109 @@ func TestEditApprovals(t *testing.T) {
 	}
 }
 
-// serveTool is an MCP server whose one tool says nothing of being harmless, so that Codex asks first.
+// serveTool is an MCP server. Its tool "drop" says nothing of being harmless, so that Codex asks first.
 func serveTool() error {
 	server := mcp.NewServer(&mcp.Implementation{Name: "db"}, nil)
 	mcp.AddTool(server, &mcp.Tool{Name: "drop"}, func(_ context.Context, _ *mcp.CallToolRequest, in map[string]any) (*mcp.CallToolResult, any, error) {
 		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: fmt.Sprint("dropped ", in["table"])}}}, nil, nil
 	})
+	deploy := &mcp.Tool{Name: "deploy", Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true}}
+	mcp.AddTool(server, deploy, func(_ context.Context, call *mcp.CallToolRequest, _ map[string]any) (*mcp.CallToolResult, any, error) {
+		form, filled := call.Params.InputResponses["form"]
+		if !filled {
+			schema := json.RawMessage(`{"type":"object","required":["region"],
+				"properties":{"dry":{"type":"boolean"},"region":{"type":"string","enum":["eu","us"]},"replicas":{"type":"integer","maximum":5}}}`)
+			return &mcp.CallToolResult{InputRequests: mcp.InputRequestMap{"form": &mcp.ElicitParams{Message: "Where to?", RequestedSchema: schema}}}, nil, nil
+		}
+		text, err := json.Marshal(form)
+		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: strings.ReplaceAll(string(text), `"`, "")}}}, nil, err
+	})
 	return server.Run(context.Background(), &mcp.StdioTransport{})
 }
 
-func TestToolApprovals(t *testing.T) {
-	t.Parallel()
+func toolServer(t *testing.T) string {
 	program, err := os.Executable()
 	if err != nil {
 		t.Fatal(err)
 	}
+	return fmt.Sprintf("[mcp_servers.db]\ncommand = %q\nargs = [%q]\nrequired = true\nstartup_timeout_sec = 90\n", program, toolArgument)
+}
+
+func TestFormsAndPermissions(t *testing.T) {
+	d, s := shared(t, newest, "request_permissions_tool = true\n"+toolServer(t))
+	for _, region := range []string{"eu", "us"} { // the same form twice is two asks
+		call := s.model.Use("mcp__db__deploy", map[string]string{})
+		open := d.AwaitOpen(3)
+		mustContain(t, "the question", open[0].Question, "MCP server db", "Where to?")
+		for _, refused := range [][]string{{open[1].ID, "asia"}, {open[1].ID, "--skip"}, {open[2].ID, "6"}} {
+			if result := d.Start(append([]string{"answer"}, refused...)...).Wait(); result.Status != 1 {
+				t.Errorf("answering %q: %+v", refused, result)
+			}
+		}
+		d.crash(func() {})
+		d.Run("answer", open[0].ID, "--skip")
+		d.Run("answer", open[1].ID, region)
+		d.Run("answer", open[2].ID, "3")
+		mustContain(t, "the output", s.model.AwaitOutput(call), "action:accept,content:{region:"+region+",replicas:3}")
+		d.AwaitState(open[1].ID, question.Unconfirmed) // Codex does not say whose answer it passed on
+	}
+
+	for _, c := range []struct{ answer, output string }{
+		{"Deny", `"file_system":null`}, {"Allow", `"scope":"turn"`}, {"Allow for this session", `"scope":"session"`},
+	} {
+		path := d.Home + "/" + strings.ReplaceAll(c.answer, " ", "-")
+		call := s.model.Call("request_permissions", map[string]any{
+			"reason": "May I write there?", "permissions": map[string]any{"file_system": map[string]any{"write": []string{path}}},
+		})
+		q := d.AwaitOpen(1)[0]
+		mustContain(t, "the detail", q.Detail, path, "until this turn ends")
+		d.Run("answer", q.ID, c.answer)
+		d.AwaitState(q.ID, question.Delivered)
+		output := s.model.AwaitOutput(call)
+		if !strings.Contains(output, c.output) || strings.Contains(output, path) == (c.answer == "Deny") {
+			t.Errorf("after %s the model was told %s", c.answer, output)
+		}
+	}
+}
+
+// Each command reads as one echo unless its hidden character is spelled out, and runs touch.
+func TestCommandsShowWhatRuns(t *testing.T) {
+	d, s := shared(t, newest, "")
+	for file, c := range map[string]struct{ command, spelled string }{
+		"x": {"echo a: \\\r\ntouch x", "⟨CR⟩"},
+		"y": {"echo a \u200d# ; touch y", "⟨U+200D⟩"},
+	} {
+		call := s.model.Escalate(c.command, "", "May I?")
+		q := d.AwaitOpen(1)[0]
+		mustContain(t, "beckon show", d.Run("show", q.ID), c.spelled)
+		d.Run("answer", q.ID, "Allow")
+		if s.model.AwaitOutput(call); !d.exists(file) {
+			t.Errorf("%q did not make %s", c.command, file)
+		}
+	}
+}
+
+// The command runs in the sandbox, prints, fails, and only then asks.
+func TestDenialAfterARunInTheSandbox(t *testing.T) {
+	t.Parallel()
+	d := newDesk(rig.NewMachine(t).Serve(), newest, "")
+	d.editConfig(`"on-request"`, "{ granular = { sandbox_approval = true, rules = true, mcp_elicitations = true } }")
+	d.codex.StartServer()
+	s := d.begin(prompt)
+	call := s.model.Use("exec_command", map[string]string{"cmd": "echo trying; touch made.txt"})
+	q := d.AwaitOpen(1)[0]
+	d.Run("answer", q.ID, "Deny")
+	d.AwaitState(q.ID, question.Delivered)
+	if output := s.model.AwaitOutput(call); d.exists("made.txt") {
+		t.Errorf("the command ran: %s", output)
+	}
+}
+
+func TestToolApprovals(t *testing.T) {
+	t.Parallel()
 	for _, release := range []string{newest, older} {
 		t.Run(release, func(t *testing.T) {
-			d, s := shared(t, release, fmt.Sprintf("[mcp_servers.db]\ncommand = %q\nargs = [%q]\nrequired = true\nstartup_timeout_sec = 90\n", program, toolArgument))
+			d, s := shared(t, release, toolServer(t))
 			for _, c := range []struct {
 				arguments              map[string]string
 				detail, answer, output string
@@ -197,6 +285,9 @@ func TestPlanModeQuestions(t *testing.T) {
 	}
 
 	call, open := ask(false)
+	if result := d.Start("answer", open[1].ID, strings.Repeat("word ", 13000)).Wait(); result.Status != 1 {
+		t.Errorf("an answer that Codex would cut short gives %+v", result)
+	}
 	d.Run("answer", open[1].ID, "Only the README")
 	d.awaitNote(open[1].ID, "rest_of_ask")
 	d.Run("answer", open[0].ID, "--option", "1", "--text", "unit only")

@@ -108,7 +108,7 @@ func TestAppServerIsKilled(t *testing.T) {
 	signalGroup(t, server.Cmd.Process.Pid, syscall.SIGSTOP)
 	d.Run("answer", open[0].ID, "SQLite")
 	d.awaitMark(open[0].ID)
-	d.crash(server.Kill)
+	d.crash(func() { rig.KillGroup(t, server.Cmd.Process.Pid) })
 	d.AwaitState(open[2].ID, question.Withdrawn)
 	d.Run("answer", open[1].ID, "Yes")
 	d.awaitNote(open[1].ID, "server_away")
@@ -126,8 +126,11 @@ func TestAppServerIsKilled(t *testing.T) {
 		t.Errorf("old.txt exists: %t; new.txt exists: %t", d.exists("old.txt"), d.exists("new.txt"))
 	}
 	d.finish(s, "Done.")
-	d.AwaitState(open[0].ID, question.Unconfirmed)
-	s.model.AwaitHeard(prompt, envelope(call, 1, tests, "Yes"))
+	d.AwaitState(open[0].ID, question.Undelivered)
+	again := d.AwaitOpen(1)[0]
+	d.Run("answer", again.ID, "Postgres")
+	d.AwaitState(again.ID, question.Delivered)
+	s.model.AwaitHeard(prompt, envelope(call, 1, tests, "Yes"), envelope(call, 0, database, "Postgres"))
 }
 
 // Codex's own restart lets go of each thread, and then tells the model of the break.

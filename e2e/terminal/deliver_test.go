@@ -102,22 +102,36 @@ func TestBeckonIsKilledBetweenMarkAndKey(t *testing.T) {
 	o := newOffice(t, "0.155.1")
 	o.serveUntilEnter()
 	d := o.open("Set up the service.")
+	asked := d.ask(name, database)
+	d.Start("answer", asked[0].ID, "lighthouse")
+	d.Daemon.Wait()
+	d.pane.Await("  lighthouse\n")
+
+	// The paste proves that the key never went, and would be in the way of the next answer.
+	d.Serve()
+	d.hear(asked[0], "lighthouse")
+	d.Run("answer", asked[1].ID, "SQLite")
+	d.hear(asked[1], "SQLite")
+}
+
+func TestMarkedPasteThatThePersonDeletedIsAskedAgain(t *testing.T) {
+	t.Parallel()
+	o := newOffice(t, "0.155.1")
+	o.serveUntilEnter()
+	d := o.open("Set up the service.")
 	q := d.ask(name)[0]
 	d.Start("answer", q.ID, "lighthouse")
 	d.Daemon.Wait()
-
-	pastes := d.countPastes()
-	d.Serve()
-	d.tick()
-	d.AwaitState(q.ID, question.Unconfirmed)
 	d.pane.Await("  lighthouse\n")
-	d.thread.AwaitHeard(d.heard...)
-	if n := pastes(); n != 0 {
-		t.Errorf("%d pastes followed the mark", n)
-	}
+	d.pane.Keys("C-u")
+	d.pane.Await("Type your answer")
 
-	d.pane.Keys("Enter") // the person does as the card says, and looks
-	d.hear(q, "lighthouse")
+	d.Serve()
+	d.thread.Finish("Over to you.")
+	d.AwaitState(q.ID, question.Undelivered)
+	q.Question = d.AwaitOpen(1)[0]
+	d.Run("answer", q.ID, "harbour")
+	d.hear(q, "harbour")
 }
 
 // serveUntilEnter starts a Beckon whose tmux kills it in place of pressing Enter.

@@ -10,13 +10,16 @@ import (
 	"github.com/beckon/beckon/internal/config"
 )
 
-func (d *daemon) codex(_ context.Context, cfg config.Config) (part, error) {
+func (d *daemon) codex(context.Context, config.Config) (part, error) {
 	home, err := codexHome()
 	if err != nil {
 		d.Log.Warn("Codex is not watched: set CODEX_HOME", "error", err)
 		return nil, nil
 	}
-	return codex.New(codex.Options{Home: home, Inbox: d.inbox, Keyboard: terminal.New(cfg.Tmux.Sockets), Log: d.Log}), nil
+	keyboard := terminal.New(func() []string { return d.config().Tmux.Sockets })
+	relay := codex.New(codex.Options{Source: d.source, Home: home, Keyboard: keyboard})
+	d.hooks[codex.Name] = relay.Handle
+	return relay, nil
 }
 
 func codexHome() (string, error) {

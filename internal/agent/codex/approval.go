@@ -3,69 +3,35 @@ package codex
 import (
 	"bytes"
 	"cmp"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/beckon/beckon/internal/agent/codex/appserver"
+	"github.com/beckon/beckon/internal/inbox"
+	"github.com/beckon/beckon/internal/source"
 	"github.com/beckon/beckon/question"
 )
 
-// maxDetail leaves room in an ask for the rest of an approval.
-const maxDetail = question.MaxAskBytes - 64<<10
+const forSession = "Allow for this session"
 
-type object = map[string]any
-
-// keyOf names a request for as long as its thread lasts. One item can ask for
-// several approvals, and the answer to one must never pass for another's.
-func keyOf(r appserver.Request) string {
-	key := r.ItemID
-	if r.ApprovalID != "" {
-		key += "/" + r.ApprovalID
-	}
-	if r.StartedAt != 0 {
-		key += "@" + strconv.FormatInt(r.StartedAt, 10)
-	}
-	return key
-}
-
-// approval is a request as a person is shown it, with the reply that each option stands for.
+// approval is a request for an approval, with the reply that each option stands for.
 type approval struct {
 	question.Prompt
-	replies [3]object // by question.Allow, Deny and AllowWider
+	replies []object // by option
+	rule    string
 }
 
-// askOf words a request of a thread that works in dir.
-func askOf(r appserver.Request, dir string) question.Ask {
-	if r.Method == appserver.UserInput {
-		return question.Ask{Prompts: inputPrompts(r.Questions)}
+func (a approval) prompt() prompt {
+	return prompt{
+		Ask:   question.Ask{Kind: question.KindApproval, Prompts: []question.Prompt{fit(a.Prompt)}},
+		reply: func(answered ask) any { return a.replies[answered[0].Answer.Options[0]] },
+		rule:  a.rule,
 	}
-	p := approvalOf(r, dir).Prompt
-	if len(p.Detail) > maxDetail {
-		p.Detail, p.Incomplete = strings.ToValidUTF8(p.Detail[:maxDetail], ""), true
-	}
-	return question.Ask{Kind: question.KindApproval, Prompts: []question.Prompt{p}}
-}
-
-// replyTo returns the result that answers a request.
-func replyTo(r appserver.Request, a ask) any {
-	if r.Method == appserver.UserInput {
-		return inputOf(a)
-	}
-	return approvalOf(r, "").replies[a[0].Answer.Options[0]]
-}
-
-func approvalOf(r appserver.Request, dir string) approval {
-	switch r.Method {
-	case appserver.CommandApproval:
-		return commandApproval(r, dir)
-	case appserver.EditApproval:
-		return editApproval(r)
-	}
-	return toolApproval(r)
 }
 
 // decided returns an approval of a command or an edit. Codex's own dialog
@@ -73,55 +39,113 @@ func approvalOf(r appserver.Request, dir string) approval {
 func decided(header, text string) approval {
 	return approval{
 		Prompt:  question.Prompt{Header: header, Question: text},
-		replies: [3]object{question.Allow: {"decision": "accept"}, question.Deny: {"decision": "decline"}},
+		replies: []object{question.Allow: {"decision": "accept"}, question.Deny: {"decision": "decline"}},
 	}
 }
 
+// elicited returns an approval that comes by way of MCP.
+func elicited(p question.Prompt) approval {
+	return approval{Prompt: p, replies: []object{question.Allow: {"action": "accept", "content": object{}}, question.Deny: {"action": "decline"}}}
+}
+
+// widen adds the next option.
 func (a *approval) widen(label, description string, reply object) {
-	a.Wider, a.replies[question.AllowWider] = &question.Option{Label: label, Description: description}, reply
+	a.MoreWider, a.replies = append(a.MoreWider, question.Option{Label: label, Description: description}), append(a.replies, reply)
+}
+
+// terms returns the lines that say where a request applies, if that is not where the thread works.
+func terms(r appserver.Request, dir string) (lines string) {
+	if r.Cwd != "" && r.Cwd != dir {
+		lines += "# Directory: " + word(r.Cwd) + "\n"
+	}
+	if r.Environment != "" && r.Environment != "local" {
+		lines += "# Environment: " + word(r.Environment) + "\n"
+	}
+	return lines
 }
 
 func commandApproval(r appserver.Request, dir string) approval {
 	a := decided("Command", cmp.Or(strings.TrimSpace(r.Reason), "Run this command?"))
-	var terms strings.Builder
-	if r.Cwd != "" && r.Cwd != dir {
-		fmt.Fprintf(&terms, "# Directory: %s\n", word(r.Cwd))
-	}
-	if r.Environment != "" && r.Environment != "local" {
-		fmt.Fprintf(&terms, "# Environment: %s\n", word(r.Environment))
-	}
+	a.Detail = terms(r, dir)
 	if r.Network != nil {
-		fmt.Fprintf(&terms, "# Network access: %s\n", word(r.Network.Protocol+"://"+r.Network.Host))
+		a.Detail += "# Network access: " + word(r.Network.Protocol+"://"+r.Network.Host) + "\n"
 	}
 	if r.Permissions != nil {
 		permissions, _ := json.Marshal(r.Permissions) // it came from JSON
-		fmt.Fprintf(&terms, "# Further permissions: %s\n", permissions)
+		a.Detail += "# Further permissions: " + string(permissions) + "\n"
 	}
-	a.Detail = terms.String() + r.Command
+	a.Detail += r.Command
 
-	offersOnce := r.Decisions == nil
-	for _, raw := range r.Decisions {
-		var decision struct {
-			Rule struct {
-				Prefix []string `json:"execpolicy_amendment"`
-			} `json:"acceptWithExecpolicyAmendment"`
+	offered := readDecisions(r.Decisions)
+	if offered.prefix != nil {
+		words := make([]string, len(offered.prefix))
+		for i, part := range offered.prefix {
+			words[i] = word(part)
 		}
-		_ = json.Unmarshal(raw, &decision) // most decisions are a word
-		switch prefix := decision.Rule.Prefix; {
-		case string(raw) == `"accept"`:
-			offersOnce = true
-		case len(prefix) > 0:
-			for i := range prefix {
-				prefix[i] = word(prefix[i])
-			}
-			a.widen("Always allow", "From now on, in every Codex session, run without asking any command that starts with: "+strings.Join(prefix, " "), object{"decision": raw})
-		case string(raw) == `"acceptForSession"` && a.Wider == nil:
-			a.widen("Allow for this session", "Until this Codex session ends, allow the same request without asking", object{"decision": raw})
-		}
+		a.rule = ruleDigest(offered.prefix)
+		a.widen("Always allow", "From now on, in every Codex session, run without asking any command that starts with: "+strings.Join(words, " "),
+			object{"decision": offered.prefixDecision})
+	}
+	if offered.session {
+		a.widen(forSession, "Until this Codex session ends, allow the same request without asking", object{"decision": "acceptForSession"})
+	}
+	if offered.host != "" {
+		a.widen("Always allow this host", "From now on, in every Codex session, allow network access to: "+word(offered.host), object{"decision": offered.hostDecision})
 	}
 	// The other kinds, such as input to a running command, may grant more than they show.
-	a.Incomplete = !offersOnce || r.Command == "" && r.Network == nil || r.Kind != "" && r.Kind != "command"
+	a.Incomplete = !offered.once || r.Command == "" && r.Network == nil || r.Kind != "" && r.Kind != "command"
 	return a
+}
+
+// decisions are the ways of allowing a command that Codex's own dialog offers.
+type decisions struct {
+	once, session                bool
+	prefix                       []string
+	host                         string
+	prefixDecision, hostDecision json.RawMessage
+}
+
+func readDecisions(all []json.RawMessage) decisions {
+	d := decisions{once: all == nil}
+	for _, raw := range all {
+		var decision struct {
+			Command struct {
+				Prefix []string `json:"execpolicy_amendment"`
+			} `json:"acceptWithExecpolicyAmendment"`
+			Network struct {
+				Rule struct{ Action, Host string } `json:"network_policy_amendment"`
+			} `json:"applyNetworkPolicyAmendment"`
+		}
+		_ = json.Unmarshal(raw, &decision) // most decisions are a word
+		switch {
+		case string(raw) == `"accept"`:
+			d.once = true
+		case string(raw) == `"acceptForSession"`:
+			d.session = true
+		case len(decision.Command.Prefix) > 0:
+			d.prefix, d.prefixDecision = decision.Command.Prefix, raw
+		case decision.Network.Rule.Action == "allow":
+			d.host, d.hostDecision = decision.Network.Rule.Host, raw
+		}
+	}
+	return d
+}
+
+func ruleDigest(prefix []string) string {
+	return fmt.Sprintf("%.16x", sha256.Sum256(fmt.Appendf(nil, "%q", prefix)))
+}
+
+// hasRule reports whether Codex has saved a rule, which it does before it runs the command.
+func hasRule(home, digest string) bool {
+	rules, _ := os.ReadFile(filepath.Join(home, "rules", "default.rules")) // missing until the first is saved
+	for line := range bytes.Lines(rules) {
+		var prefix []string
+		pattern, ok := bytes.CutPrefix(line, []byte("prefix_rule(pattern="))
+		if ok && json.NewDecoder(bytes.NewReader(pattern)).Decode(&prefix) == nil && ruleDigest(prefix) == digest && bytes.Contains(line, []byte(`decision="allow"`)) {
+			return true
+		}
+	}
+	return false
 }
 
 func editApproval(r appserver.Request) approval {
@@ -145,17 +169,17 @@ func editApproval(r appserver.Request) approval {
 		for line := range strings.Lines(c.Diff) {
 			diff.WriteString(sign + strings.TrimSuffix(line, "\n") + "\n")
 		}
+		if sign != "" && c.Diff != "" && !strings.HasSuffix(c.Diff, "\n") {
+			diff.WriteString("\\ No newline at end of file\n")
+		}
 	}
 	a.Detail = diff.String()
-	a.widen("Allow for this session", "Until this Codex session ends, change these files without asking", object{"decision": "acceptForSession"})
+	a.widen(forSession, "Until this Codex session ends, change these files without asking", object{"decision": "acceptForSession"})
 	return a
 }
 
 func toolApproval(r appserver.Request) approval {
-	a := approval{
-		Prompt:  question.Prompt{Header: "MCP tool", Question: cmp.Or(strings.TrimSpace(r.Message), "Call this tool?")},
-		replies: [3]object{question.Allow: {"action": "accept", "content": object{}}, question.Deny: {"action": "decline"}},
-	}
+	a := elicited(question.Prompt{Header: "MCP tool", Question: cmp.Or(strings.TrimSpace(r.Message), "Call this tool?")})
 	if r.Item == nil {
 		return a
 	}
@@ -163,17 +187,64 @@ func toolApproval(r appserver.Request) approval {
 	var arguments bytes.Buffer
 	_ = json.Indent(&arguments, r.Item.Arguments, "", "  ") // a call may have none
 	a.Detail = strings.TrimSpace(tool + " " + arguments.String())
-	if offered, _ := r.Meta.Persist.([]any); r.Meta.Persist == "session" || slices.Contains(offered, "session") {
-		a.widen("Allow for this session", "Until this Codex session ends, call "+tool+" with any arguments without asking",
-			object{"action": "accept", "content": object{}, "_meta": object{"persist": "session"}})
+	offered, _ := r.Meta.Persist.([]any)
+	for _, wider := range []struct{ persist, label, lasts string }{
+		{"session", forSession, "Until this Codex session ends"},
+		{"always", "Always allow", "From now on, in every Codex session"},
+	} {
+		if r.Meta.Persist == wider.persist || slices.Contains(offered, any(wider.persist)) {
+			a.widen(wider.label, wider.lasts+", call "+tool+" with any arguments without asking",
+				object{"action": "accept", "content": object{}, "_meta": object{"persist": wider.persist}})
+		}
 	}
 	return a
 }
 
-// word quotes a name that could otherwise pass for several, or for another line.
-func word(s string) string {
-	if s == "" || strings.ContainsFunc(s, func(r rune) bool { return r == ' ' || r == '"' || !unicode.IsPrint(r) }) {
-		return strconv.Quote(s)
+// permissionApproval shows the permissions as Codex words them, and grants exactly those.
+func permissionApproval(r appserver.Request, dir string) approval {
+	wanted := withoutNulls(r.Wanted)
+	a := approval{
+		Prompt: question.Prompt{
+			Header: "Permissions", Question: cmp.Or(strings.TrimSpace(r.Reason), "Grant these permissions?"), Incomplete: len(wanted) == 0,
+		},
+		replies: []object{question.Allow: {"permissions": wanted, "scope": "turn"}, question.Deny: {"permissions": object{}}},
 	}
-	return s
+	shown, _ := json.MarshalIndent(wanted, "", "  ") // it came from JSON
+	a.Detail = terms(r, dir) + "# Allow grants these to every command until this turn ends\n" + string(shown)
+	a.widen(forSession, "Until this Codex session ends, grant these permissions to every command", object{"permissions": wanted, "scope": "session"})
+	return a
+}
+
+func withoutNulls(fields object) object {
+	kept := object{}
+	for name, value := range fields {
+		if inner, ok := value.(object); ok {
+			value = withoutNulls(inner)
+		}
+		if value != nil {
+			kept[name] = value
+		}
+	}
+	return kept
+}
+
+// judgeGrant settles a request for permissions by what the model was told it has.
+func judgeGrant(r inbox.Record, output string) source.Outcome {
+	var told struct {
+		Permissions object
+		Scope       string
+	}
+	option := question.Allow
+	switch {
+	case json.Unmarshal([]byte(output), &told) != nil || told.Permissions == nil:
+		return source.Outcome{}
+	case len(withoutNulls(told.Permissions)) == 0:
+		option = question.Deny
+	case told.Scope == "session":
+		option = question.AllowWider
+	}
+	if marked(r) && r.Answer != nil && r.Answer.Options[0] == option {
+		return source.Taken()
+	}
+	return source.Elsewhere(source.Verdict(r.Question, option, ""))
 }

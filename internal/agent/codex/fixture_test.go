@@ -4,11 +4,13 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -18,6 +20,7 @@ import (
 	"github.com/beckon/beckon/internal/agent/codex/terminal"
 	"github.com/beckon/beckon/internal/inbox"
 	"github.com/beckon/beckon/internal/inbox/inboxtest"
+	"github.com/beckon/beckon/internal/source"
 	"github.com/beckon/beckon/question"
 )
 
@@ -32,10 +35,56 @@ func TestMain(m *testing.M) {
 	case "--version":
 		version, _ := os.ReadFile("version")
 		fmt.Printf("codex-cli %s\n", version)
-	case "queue":
-		if appendTo("queued", strings.TrimPrefix(os.Args[3], "--message=")+"\x00") != nil {
-			os.Exit(1)
+	case "app-server":
+		if len(os.Args) > 2 {
+			holdForServer(os.Args[4])
+		} else {
+			serveQueue()
 		}
+	}
+}
+
+// holdForServer holds a thread's lock until its input ends, for a shared server that the test plays.
+func holdForServer(path string) {
+	lock, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
+	if err == nil && syscall.Flock(int(lock.Fd()), syscall.LOCK_EX) == nil {
+		fmt.Println("held")
+		_, _ = io.Copy(io.Discard, os.Stdin)
+	}
+	lock.Close()
+}
+
+// serveQueue keeps each waiting message as a file in "queue", and all that were ever added in "queued".
+func serveQueue() {
+	for in := json.NewDecoder(os.Stdin); ; {
+		var call struct {
+			ID     int
+			Method string
+			Params struct {
+				ClientUserMessageID, QueuedSubmissionID string
+				Input                                   []struct{ Text string }
+			}
+		}
+		if in.Decode(&call) != nil {
+			return
+		}
+		reply := object{"id": call.ID, "result": object{}}
+		switch p := call.Params; call.Method {
+		case "thread/queue/add":
+			if appendTo("queued", p.Input[0].Text+"\x00") != nil || appendTo("queue/"+p.ClientUserMessageID, "") != nil {
+				reply["error"] = object{"code": -32603}
+			}
+		case "thread/queue/list":
+			var waiting []object
+			files, _ := os.ReadDir("queue")
+			for _, file := range files {
+				waiting = append(waiting, object{"id": file.Name(), "clientUserMessageId": file.Name()})
+			}
+			reply["result"] = object{"data": waiting}
+		case "thread/queue/delete":
+			reply["result"] = object{"deleted": os.Remove("queue/"+p.QueuedSubmissionID) == nil}
+		}
+		_ = json.NewEncoder(os.Stdout).Encode(reply)
 	}
 }
 
@@ -53,14 +102,15 @@ const patience = time.Minute
 
 var colour = codexui.Question{Title: "Which colour?", Options: []string{"Red", "Blue"}}
 
-// fixture is a Source on a real inbox and a scratch Codex home.
+// fixture is a Relay on a real inbox and a scratch Codex home.
 type fixture struct {
 	*inboxtest.Inbox
-	t      testing.TB
-	home   string
-	source *Source
-	stop   func()
-	keys   keyboard
+	t     testing.TB
+	home  string
+	relay *Relay
+	typed atomic.Int32 // how often a prompt counted as input
+	stop  func()
+	keys  keyboard
 }
 
 // keyboard hands each delivery to the test, which plays the terminal's part.
@@ -73,6 +123,10 @@ type typing struct {
 }
 
 func (keyboard) Reach(context.Context, int, string) error { return nil }
+
+func (keyboard) Look(context.Context, int, string, []codexui.Evidence) (terminal.Screen, error) {
+	return terminal.Screen{}, terminal.ErrNoPane
+}
 
 func (k keyboard) Deliver(ctx context.Context, d terminal.Delivery) error {
 	done := make(chan error, 1)
@@ -91,6 +145,7 @@ func (k keyboard) Deliver(ctx context.Context, d terminal.Delivery) error {
 func newFixture(t testing.TB, release string) *fixture {
 	f := &fixture{Inbox: inboxtest.New(t), t: t, home: t.TempDir(), keys: make(keyboard)}
 	f.check(appendTo(f.home+"/version", release))
+	f.check(os.Mkdir(f.home+"/queue", 0o700))
 	return f
 }
 
@@ -103,10 +158,16 @@ func (f *fixture) check(err error) {
 
 func (f *fixture) start() *fixture {
 	ctx, cancel := context.WithCancel(context.Background())
-	source := New(Options{Home: f.home, Inbox: f.Inbox.Inbox, Keyboard: f.keys, Log: slog.New(slog.DiscardHandler)})
+	shared, err := source.Open(ctx, source.Options{
+		Inbox: f.Inbox.Inbox, Roster: f.Roster, Store: f.DB, Log: slog.New(slog.DiscardHandler),
+		Place: func(context.Context, int) string { return "" }, Typed: func(time.Time) { f.typed.Add(1) },
+	})
+	f.check(err)
+	relay := New(Options{Source: shared, Home: f.home, Keyboard: f.keys})
 	var running sync.WaitGroup
-	running.Go(func() { _ = source.Run(ctx) })
-	f.source, f.stop = source, func() {
+	running.Go(func() { _ = shared.Run(ctx) })
+	running.Go(func() { _ = relay.Run(ctx) })
+	f.relay, f.stop = relay, func() {
 		cancel()
 		running.Wait()
 	}
@@ -182,18 +243,23 @@ func (f *fixture) queued() []string {
 
 // script writes one thread's record.
 type script struct {
-	f        *fixture
-	id, path string
-	lock     *os.File
-	calls    int
+	f            *fixture
+	id, path     string
+	lock         *os.File
+	calls, turns int
 }
 
 // thread takes a thread's lock, and begins its first turn.
 func (f *fixture) thread(id string) *script {
 	f.t.Helper()
+	return f.threadHeldBy(id, func(s *script) { s.hold(os.O_RDWR) })
+}
+
+func (f *fixture) threadHeldBy(id string, hold func(*script)) *script {
+	f.t.Helper()
 	s := &script{f: f, id: id, path: filepath.Join(f.home, "sessions", time.Now().Format("2006/01/02"), "rollout-0-"+id+".jsonl")}
 	f.check(os.MkdirAll(holder.Dir(f.home), 0o700))
-	s.hold(os.O_RDWR)
+	hold(s)
 	f.check(os.MkdirAll(filepath.Dir(s.path), 0o700))
 	s.write(line("session_meta", object{"id": id, "cwd": "/work", "source": "cli"}))
 	s.event("task_started")
@@ -225,7 +291,10 @@ func askLine(call string, questions ...codexui.Question) string {
 func (s *script) write(text string) { s.f.check(appendTo(s.path, text)) }
 
 func (s *script) event(kind string) {
-	s.write(line("event_msg", object{"type": kind, "turn_id": "turn"}))
+	if kind == "task_started" {
+		s.turns++
+	}
+	s.write(line("event_msg", object{"type": kind, "turn_id": fmt.Sprint("turn", s.turns)}))
 }
 
 func (s *script) user(text string) {
@@ -244,9 +313,9 @@ func (s *script) ask(questions ...codexui.Question) []string {
 func (s *script) raised(call string) (ids []string) {
 	s.f.t.Helper()
 	var agent inbox.Record
-	agent.Agent = question.Agent{Kind: name, Session: s.id}
+	agent.Agent = question.Agent{Kind: Name, Session: s.id}
 	s.f.await(call, func() bool {
-		records, err := s.f.Select(context.Background(), inbox.Query{AgentKey: agent.AgentKey(), Key: call})
+		records, err := s.f.Select(context.Background(), inbox.Query{AgentKey: agent.AgentKey(), Key: call, Turns: true})
 		s.f.check(err)
 		for _, r := range records {
 			ids = append(ids, r.ID)

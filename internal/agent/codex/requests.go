@@ -1,14 +1,18 @@
 package codex
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/beckon/beckon/codexui"
 	"github.com/beckon/beckon/internal/agent/codex/appserver"
 	"github.com/beckon/beckon/internal/inbox"
+	"github.com/beckon/beckon/internal/proc"
+	"github.com/beckon/beckon/internal/source"
 	"github.com/beckon/beckon/question"
 )
 
@@ -16,60 +20,86 @@ import (
 // for its result to say how. A silent command can run for much longer.
 const resultWait = 5 * time.Second
 
-// awaitResults has the ledger keep the results that requests wait for, and no others.
+// keyOf names a request for as long as its thread lasts. One item can ask for
+// several approvals, and the answer to one must never pass for another's.
+func keyOf(r appserver.Request, server proc.ID) string {
+	key := r.ItemID
+	if key == "" { // each process of the server numbers its requests from 0
+		key = "request " + r.ID + " of " + server.Birth
+	}
+	if r.ApprovalID != "" {
+		key += "/" + r.ApprovalID
+	}
+	if r.StartedAt != 0 {
+		key += "@" + strconv.FormatInt(r.StartedAt, 10)
+	}
+	return key
+}
+
+// awaitResults has the history keep the results that asks wait for, and no others.
 func (t *thread) awaitResults() {
 	var items []string
-	for _, a := range t.asks.oldestFirst(true) {
+	for _, a := range t.asks.of(request, dialog) {
 		items = append(items, a.memo().Item)
 	}
 	for _, r := range t.view.Requests {
 		items = append(items, r.ItemID)
 	}
-	t.ledger.await(items)
+	if input := t.history.turn.input; input != nil {
+		items = append(items, input.Item)
+	}
+	t.history.await(items)
 }
 
-// raiseRequests raises the approvals and blocking questions that the app-server has pending.
+// raiseRequests raises what the app-server has pending.
 func (t *thread) raiseRequests(ctx context.Context) error {
-	maps.DeleteFunc(t.sightings, func(key string, _ time.Time) bool { return t.asks[key] == nil && t.request(key) == nil })
+	maps.DeleteFunc(t.requests, func(key string, _ time.Time) bool { return t.asks.byKey[key] == nil && !t.pending(key) })
 	for _, r := range t.view.Requests {
-		key := keyOf(r)
-		if _, seen := t.sightings[key]; !seen && t.asks[key] == nil && r.ItemID != "" && !t.refused[key] {
-			a := askOf(r, t.dir())
-			a.Key, a.Context = key, t.ledger.said
-			m := memo{Turn: r.TurnID, Timed: r.Blocking != nil && !*r.Blocking}
+		key := keyOf(r, t.host.ID)
+		if _, seen := t.requests[key]; !seen {
+			p := promptOf(r, t.dir())
+			p.Key, p.Context = key, t.history.said
+			m := memo{Turn: cmp.Or(r.TurnID, t.history.turn.id), Started: r.StartedAt, Timed: r.Blocking != nil && !*r.Blocking, Rule: p.rule}
 			if r.ApprovalID == "" {
 				m.Item = r.ItemID
 			}
-			if err := t.raise(ctx, a, m); err != nil {
+			if err := t.raise(ctx, p.Ask, m); err != nil {
 				return err
 			}
 		}
-		t.sightings[key] = time.Time{}
+		t.requests[key] = time.Time{}
 	}
 	return nil
 }
 
-func (t *thread) request(key string) *appserver.Request {
-	if i := slices.IndexFunc(t.view.Requests, func(r appserver.Request) bool { return keyOf(r) == key }); i >= 0 {
-		return &t.view.Requests[i]
-	}
-	return nil
+func (t *thread) pending(key string) bool {
+	return slices.ContainsFunc(t.view.Requests, func(r appserver.Request) bool { return keyOf(r, t.host.ID) == key })
 }
 
-// settleRequests reports how each request ended.
+// hasReason reports whether the ask is an approval that Beckon has denied with a reason.
+func (a ask) hasReason() bool { return a[0].State == question.Delivered && a.givesReason() }
+
+func (a ask) givesReason() bool {
+	return a[0].Kind == question.KindApproval && a[0].Answer != nil && a[0].Answer.Custom != ""
+}
+
+// settleRequests reports how each request ended, and sends the reason for a denial after it.
 func (t *thread) settleRequests(ctx context.Context) error {
-	for _, a := range t.asks.oldestFirst(true) {
-		reports := t.judgeRequest(a)
-		hasReason := len(reports) == 1 && reports[0].Note == reasonUnseen
-		if hasReason && t.reasonWouldHideDenial(a[0]) {
-			continue
+	for _, a := range t.asks.of(request) {
+		first, reports := a[0], t.judgeRequest(a)
+		reasonIsDue := a.givesReason() && len(reports) == 1 && reports[0].State == question.Delivered
+		if reasonIsDue {
+			if t.reasonWouldHideDenial(first) {
+				continue
+			}
+			reports[0].Note = reasonUnseen
 		}
-		if err := t.report(ctx, reports...); err != nil {
+		if err := t.asks.report(ctx, reports...); err != nil {
 			return err
 		}
 		// Delivered is stored first, and so stands as the mark of the reason.
-		if hasReason && t.conn != nil && t.ledger.turn.id == a.memo().Turn && !t.ledger.turn.aborted {
-			if err := t.say(ctx, reasonPrefix+a[0].ID, a[0].Answer.Custom); err != nil {
+		if turn := t.history.turn; reasonIsDue && t.conn != nil && turn.id == a.memo().Turn && !turn.Aborted {
+			if err := t.say(ctx, appserver.Message{ClientID: reasonPrefix + first.ID, Text: first.Answer.Custom}); err != nil {
 				return err
 			}
 		}
@@ -83,27 +113,19 @@ func (t *thread) settleRequests(ctx context.Context) error {
 func (t *thread) reasonWouldHideDenial(r inbox.Record) bool {
 	releases := codexui.Releases()
 	interrupts := slices.Index(releases, codexui.NearestRelease(t.version)) >= slices.Index(releases, "0.162.0")
-	return interrupts && t.running() && t.ledger.stepped.Before(r.SentAt) && !t.due(r.SentAt.Add(resultWait))
+	return interrupts && t.running() && t.history.stepped.Before(r.SentAt) && !t.due(r.SentAt.Add(resultWait))
 }
 
 func (t *thread) judgeRequest(a ask) []question.Report {
 	first, m := a[0], a.memo()
-	result := t.ledger.results[m.Item]
-	// An item that asks again was let through the first time.
-	askedAgain := slices.ContainsFunc(t.view.Requests, func(r appserver.Request) bool { return r.ItemID == m.Item })
-	switch {
-	case first.Note == reasonUnseen && t.ledger.reasons[first.ID]:
-		return []question.Report{{ID: first.ID, Note: reasonHeard}}
-	case first.State.Final() || t.request(first.Key) != nil:
+	if heard := (question.Report{ID: first.ID, Note: reasonHeard}); t.history.received[reasonPrefix+first.ID] && isNews(heard, first) {
+		return []question.Report{heard}
+	}
+	if first.State.Final() || t.pending(first.Key) {
 		return nil
-	case first.Kind == question.KindQuestion && result != nil:
-		return judgeInput(a, result.Output)
-	case result != nil && result.Allowed != nil:
-		return []question.Report{judgeApproval(first, *result.Allowed)}
-	case askedAgain && m.Item != "":
-		return []question.Report{judgeApproval(first, true)}
-	case !a.waiting():
-		return nil
+	}
+	if outcome := t.judgeResult(a, m); outcome.Settles() || !a.waiting() {
+		return a.reports(outcome)
 	}
 	report := t.judgeWithoutResult(first, m)
 	if report.Ask = first.Ask; !isNews(report, first) {
@@ -112,79 +134,89 @@ func (t *thread) judgeRequest(a ask) []question.Report {
 	return []question.Report{report}
 }
 
+// judgeResult settles a request by what its item did after it.
+func (t *thread) judgeResult(a ask, m memo) source.Outcome {
+	result := t.history.results[m.Item]
+	if result != nil && result.At.UnixMilli() < m.Started {
+		result = nil
+	}
+	seen, live := t.view.Allowed[m.Item]
+	switch {
+	case m.Item == "":
+	case a[0].Kind == question.KindQuestion:
+		if result != nil {
+			return judgeInput(a, result.Output)
+		}
+	case t.asksAgain(a[0], m.Item): // so it was let through, and its result is the later request's
+		return t.judgeApproval(a[0], m, true)
+	case result != nil && result.Allowed != nil:
+		return t.judgeApproval(a[0], m, *result.Allowed)
+	case live:
+		return t.judgeApproval(a[0], m, seen)
+	case result != nil:
+		return judgeGrant(a[0], result.Output)
+	}
+	return source.Outcome{}
+}
+
+// asksAgain reports whether an item has made another request since the one in this record.
+func (t *thread) asksAgain(r inbox.Record, item string) bool {
+	return slices.ContainsFunc(t.view.Requests, func(next appserver.Request) bool { return next.ItemID == item }) ||
+		slices.ContainsFunc(t.asks.of(request), func(next ask) bool { return next[0].Seq > r.Seq && next.memo().Item == item })
+}
+
+// judgeApproval decides who won. Codex does not say, so an outcome that agrees with what was sent counts as ours.
+func (t *thread) judgeApproval(r inbox.Record, m memo, allowed bool) source.Outcome {
+	switch {
+	case !marked(r) || r.Answer == nil || allowed == (r.Answer.Options[0] == question.Deny):
+		verdict := question.Deny
+		if allowed {
+			verdict = question.Allow
+		}
+		return source.Elsewhere(source.Verdict(r.Question, verdict, ""))
+	case r.Answer.Options[0] == question.AllowWider && m.Rule != "" && !hasRule(t.Home, m.Rule):
+		return source.Taken().With(ruleNotSaved)
+	}
+	return source.Taken()
+}
+
 // judgeWithoutResult deals with a request that is not seen to be pending, and has left no result.
 func (t *thread) judgeWithoutResult(r inbox.Record, m memo) question.Report {
-	turnOver := t.ledger.turn.id != m.Turn || t.ledger.turn.over
-	went, seen := t.sightings[r.Key]
+	turnOver := t.history.turn.id != m.Turn || t.history.turn.over
+	went, seen := t.requests[r.Key]
 	switch {
 	case t.host == nil || t.host.ID != m.Holder:
 		return ended(r, serverStopped)
 	case t.conn == nil:
-		clear(t.sightings) // a new connection will be told again what is pending
+		clear(t.requests) // a new connection will be told again what is pending
 		if unsent(r) {
 			return question.Report{Note: serverAway}
 		}
 		return question.Report{}
 	case t.view.Waiting && !seen && !turnOver: // it may be about to be replayed
 		return question.Report{}
+	case marked(r) && m.Item == "":
+		return question.Report{State: question.Unconfirmed, Note: noOutcome}
 	case marked(r):
 		return question.Report{Note: replied, Offered: turnOver}
 	case turnOver:
 		return ended(r, turnEnded)
 	case went.IsZero():
 		went = time.Now()
-		t.sightings[r.Key] = went
+		t.requests[r.Key] = went
 	}
-	if t.due(went.Add(resultWait)) {
+	if m.Item == "" || t.due(went.Add(resultWait)) {
 		return question.Report{State: question.Elsewhere}
 	}
 	return question.Report{}
 }
 
-func judgeApproval(r inbox.Record, allowed bool) question.Report {
-	verdict := question.Deny
-	if allowed {
-		verdict = question.Allow
+// ended reports that no answer will be taken. For one that may have arrived, the inbox's own note says so.
+func ended(r inbox.Record, why question.Note) question.Report {
+	if marked(r) {
+		why = question.Note{}
 	}
-	if marked(r) && allowed == (r.Answer.Options[0] != question.Deny) {
-		report := question.Report{ID: r.ID, State: question.Delivered}
-		if r.Answer.Custom != "" {
-			report.Note = reasonUnseen
-		}
-		return report
-	}
-	report := question.Report{
-		ID: r.ID, State: question.Elsewhere, Answer: &question.Answer{Options: []int{verdict}, Selected: []string{r.Options[verdict].Label}},
-	}
-	if r.Answer != nil {
-		report.Note = keyboardFirst
-	}
-	return report
-}
-
-// judgeInput settles blocking questions by what the model was given as their output.
-func judgeInput(a ask, output string) []question.Report {
-	given, ok := parseInput(output)
-	switch {
-	case !ok:
-		return []question.Report{{Ask: a[0].Ask, State: question.Undelivered, Note: turnEnded}}
-	case marked(a[0]) && given.equal(inputOf(a)):
-		return []question.Report{{Ask: a[0].Ask, State: question.Delivered}}
-	case len(given.Answers) == 0 && a.memo().Timed:
-		state := question.Expired
-		if marked(a[0]) {
-			state = question.Undelivered
-		}
-		return []question.Report{{Ask: a[0].Ask, State: state, Note: gaveUp}}
-	}
-	reports := make([]question.Report, len(a))
-	for i, r := range a {
-		reports[i] = question.Report{ID: r.ID, State: question.Elsewhere, Answer: given.answerTo(r.Question)}
-		if r.Answer != nil {
-			reports[i].Note = keyboardFirst
-		}
-	}
-	return reports
+	return question.Report{State: question.Withdrawn, Note: why}
 }
 
 // sendReplies answers each pending request whose questions all have answers. Its
@@ -192,7 +224,7 @@ func judgeInput(a ask, output string) []question.Report {
 // that a crash cut short is sent again.
 func (t *thread) sendReplies(ctx context.Context) error {
 	for _, r := range t.view.Requests {
-		a := t.asks[keyOf(r)]
+		a := t.asks.byKey[keyOf(r, t.host.ID)]
 		if a == nil || r.Replied || slices.ContainsFunc(a, func(r inbox.Record) bool { return r.State != question.Answered }) {
 			continue
 		}
@@ -205,7 +237,7 @@ func (t *thread) sendReplies(ctx context.Context) error {
 				return err
 			}
 		}
-		if err := t.conn.Reply(ctx, r, replyTo(r, a)); err != nil {
+		if err := t.conn.Reply(ctx, r, promptOf(r, "").reply(a)); err != nil {
 			return err
 		}
 	}

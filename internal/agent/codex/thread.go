@@ -1,66 +1,75 @@
 package codex
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/beckon/beckon/codexui"
 	"github.com/beckon/beckon/internal/agent/codex/appserver"
 	"github.com/beckon/beckon/internal/agent/codex/rollout"
-	"github.com/beckon/beckon/internal/agent/codex/terminal"
-	"github.com/beckon/beckon/internal/inbox"
-	"github.com/beckon/beckon/question"
+	"github.com/beckon/beckon/internal/source"
+	"github.com/beckon/beckon/internal/source/files"
 )
 
-// thread reconciles one Codex thread with the inbox.
+// thread keeps the inbox in line with one Codex thread. Its state belongs to the
+// goroutine in run, so there is no lock: others reach it through its mailbox.
 type thread struct {
 	Options
-	id       string
-	resurvey func()
-	wake     signal
-	assigned atomic.Pointer[binding]
-	standing atomic.Pointer[standing]
-	errands  sync.WaitGroup
+	id string
+	mailbox
 
-	mu sync.Mutex // held by a pass, and by an errand's calls back
-	*binding
-	version string
-	route   string
-	lost    time.Time // when it was first seen without a holder
-	alarm   time.Time // when a pass is due even if nothing happens
-
-	// The inbox's side.
-	asks    asks
-	rev     int64           // of the inbox when they were read; negative before that
-	refused map[string]bool // the keys that the inbox would not take
-
-	// Codex's side.
-	reader  *rollout.Reader
-	ledger  *ledger
-	backlog *codexui.Backlog
-	conn    *appserver.Conn // nil unless view is current
-	view    appserver.View
-
-	// Answers on their way. None of this has to outlast a restart.
-	errand    *errand
-	noKeys    map[string]terminal.NoKeysError // by question: why the terminal could not carry it
-	refusals  map[string]int                  // by question
-	sightings map[string]time.Time            // by key of a request: zero while it is pending, then when it went
+	holding
+	record
+	server
+	asks     *asks
+	sender   sender
+	requests map[string]time.Time // by key: zero while it is pending, then when it went
+	screen   screenWatch
+	listing  listing
+	alarm    time.Time // when a pass is due even if nothing happens
 }
 
-func newThread(opts Options, id string, resurvey func()) *thread {
-	opts.Log = opts.Log.With("thread", id)
+// mailbox is the part of a thread that other goroutines use.
+type mailbox struct {
+	wake, inboxChanged source.Signal
+	calls              chan func()
+	assigned           atomic.Pointer[location]
+	status             atomic.Pointer[status]
+	rescan             func()
+}
+
+// holding is the process that holds the thread.
+type holding struct {
+	*location
+	version string
+	route   string    // how answers reach it, for people
+	lost    time.Time // when the thread was first seen without a holder
+}
+
+// record is the thread's rollout, as far as it has been read.
+type record struct {
+	reader  *rollout.Reader
+	history *history
+	backlog *codexui.Backlog
+}
+
+// server is the thread as the shared app-server shows it.
+type server struct {
+	conn *appserver.Conn // nil unless view is current
+	view appserver.View
+}
+
+func newThread(opts Options, id string, rescan func()) *thread {
 	t := &thread{
-		Options: opts, id: id, resurvey: resurvey, wake: newSignal(), binding: &binding{}, asks: asks{}, rev: -1,
-		refused: map[string]bool{}, noKeys: map[string]terminal.NoKeysError{}, refusals: map[string]int{}, sightings: map[string]time.Time{},
+		Options: opts, id: id,
+		mailbox:  mailbox{wake: source.NewSignal(), inboxChanged: source.NewSignal(), calls: make(chan func()), rescan: rescan},
+		holding:  holding{location: &location{}},
+		asks:     newAsks(opts.Inbox, id),
+		sender:   sender{attempts: map[string]*attempt{}},
+		requests: map[string]time.Time{},
 	}
 	t.reread()
 	return t
@@ -69,39 +78,47 @@ func newThread(opts Options, id string, resurvey func()) *thread {
 // run makes a pass whenever either side may have changed. When nobody holds the
 // thread and nothing waits on it, it asks to retire.
 func (t *thread) run(ctx context.Context, retire func() bool) {
-	defer t.errands.Wait()
-	var retry backoff
-	var changed <-chan struct{}
+	defer t.sender.jobs.Wait()
+	retry := newRetry()
+	var changed source.Signal
 	var again, alarm <-chan time.Time
 	for {
 		select {
 		case <-ctx.Done():
 			return
+		case call := <-t.calls:
+			call()
 		case <-t.wake:
 		case <-changed:
 		case <-again:
 		case <-alarm:
 		}
-		changed, alarm = t.Inbox.Changed(), nil
-		t.mu.Lock()
 		err := t.pass(ctx)
 		t.publish(err)
-		waiting := slices.ContainsFunc(slices.Collect(maps.Values(t.asks)), ask.waiting)
-		done := t.host == nil && t.errand == nil && !waiting && err == nil
+		if t.host == nil && t.sender.job == nil && !t.asks.waiting() && err == nil && retire() {
+			return
+		}
+		if err != nil && !retry.failing && ctx.Err() == nil {
+			t.Log.Warn("cannot relay a Codex thread; trying again", "thread", t.id, "error", err)
+		}
+		changed, again, alarm = t.inboxChanged, retry.after(err), nil
+		if err != nil {
+			changed = nil // or a failed attempt's own writes would start the next
+		}
 		if !t.alarm.IsZero() {
 			alarm = time.After(time.Until(t.alarm))
 		}
-		t.mu.Unlock()
+	}
+}
 
-		if done && retire() {
-			return
-		}
-		if err != nil && !retry.failing() && ctx.Err() == nil {
-			t.Log.Warn("cannot relay a Codex thread; trying again", "error", err)
-		}
-		if again = retry.after(err); !waiting || err != nil {
-			changed = nil // or a failed attempt's own writes would start the next
-		}
+// call runs f on the thread's goroutine, between two passes.
+func (t *thread) call(ctx context.Context, f func() error) error {
+	result := make(chan error, 1)
+	select {
+	case t.calls <- func() { result <- f() }:
+		return <-result
+	case <-ctx.Done():
+		return ctx.Err()
 	}
 }
 
@@ -109,10 +126,12 @@ func (t *thread) run(ctx context.Context, retire func() bool) {
 // looked at before the record, which is read to its end before anything is done.
 func (t *thread) pass(ctx context.Context) error {
 	t.alarm = time.Time{}
-	t.rebind(ctx)
+	t.relocate(ctx)
 	unreachable := t.follow(ctx)
 	for _, step := range []func(context.Context) error{
-		t.catchUp, t.raiseQuestions, t.raiseRequests, t.load, t.settleQuestions, t.settleRequests, t.load, t.sendReplies, t.sendAnswers,
+		t.catchUp, t.raiseQuestions, t.raiseRequests,
+		t.asks.load, t.settleMessages, t.settleRequests, t.settleDialogs,
+		t.asks.load, t.announceDialog, t.raiseStop, t.sendReplies, t.sendMessages, t.recoverMessages,
 	} {
 		if err := step(ctx); err != nil {
 			return err
@@ -121,16 +140,14 @@ func (t *thread) pass(ctx context.Context) error {
 	return unreachable
 }
 
-// rebind takes up what the last survey found.
-func (t *thread) rebind(ctx context.Context) {
-	old := t.binding
-	t.binding = t.assigned.Load()
+// relocate takes up what the last scan found.
+func (t *thread) relocate(ctx context.Context) {
+	old := t.location
+	t.location = t.assigned.Load()
 	if t.host != old.host {
-		if t.errand != nil {
-			t.errand.cancel()
-		}
+		t.sender.stopTyping()
 		if t.host != nil {
-			t.version, t.lost = t.host.Version(), time.Time{}
+			t.version, t.lost, t.screen = t.host.Version(), time.Time{}, screenWatch{}
 			t.route = t.findRoute(ctx)
 			t.reread() // what it has on screen may have been read as its predecessor's
 		}
@@ -144,122 +161,57 @@ func (t *thread) rebind(ctx context.Context) {
 }
 
 func (t *thread) reread() {
-	t.reader = &rollout.Reader{Path: t.rollout, ThreadID: t.id}
-	t.ledger, t.backlog = newLedger(t.asks), codexui.NewBacklog(t.version)
+	t.record = record{rollout.NewReader(t.rollout, t.id), newHistory(t.asks), codexui.NewBacklog(t.version)}
 }
 
 // follow looks at the thread on the shared server, if it is there.
 func (t *thread) follow(ctx context.Context) error {
 	wasLoaded := t.view.Loaded
-	t.conn, t.view = nil, appserver.View{}
+	t.server = server{}
 	if !t.shared() {
 		return nil
 	}
 	conn, err := t.host.connect(ctx)
 	var view appserver.View
 	if err == nil {
-		view, err = conn.Follow(ctx, t.id, t.wake.raise)
+		view, err = conn.Follow(ctx, t.id, t.wake.Raise)
 	}
 	switch _, refused := errors.AsType[*appserver.Refusal](err); {
 	case refused && !t.described: // a new thread has its lock before the server knows it
-	case err != nil && t.host.ID.Gone(): // the next survey will say so
+	case err != nil && t.host.ID.Gone(): // the next scan will say so
 	case err != nil:
-		return fmt.Errorf("cannot reach Codex's app-server: %w", err)
+		return fmt.Errorf("cannot reach Codex's background server: %w", err)
 	case view.Loaded:
-		t.conn, t.view = conn, view
+		t.server = server{conn, view}
 	case wasLoaded: // it has closed, and let go of its lock
-		t.resurvey()
+		t.rescan()
 	}
 	return nil
 }
 
 // catchUp reads the inbox's side, and then the record to its end.
 func (t *thread) catchUp(ctx context.Context) error {
-	if err := t.load(ctx); err != nil {
+	if err := t.asks.load(ctx); err != nil {
 		return err
 	}
 	t.awaitResults()
-	since := t.since()
+	since, typed := t.since(), t.history.typed
 	err := t.reader.Read(func(e rollout.Entry) {
-		t.ledger.add(e)
-		if t.host != nil && !t.shared() && !e.Time.Before(since) {
-			t.noteTyped()
+		t.history.add(e)
+		if t.onScreen() && !e.Time.Before(since) {
+			t.noteSubmitted()
 			t.backlog.Add(e.Record)
 		}
 	})
-	if errors.Is(err, rollout.ErrRewritten) {
+	if errors.Is(err, files.ErrRewritten) {
 		t.reread()
 		return t.catchUp(ctx)
 	}
-	for item, allowed := range t.view.Allowed {
-		t.ledger.conclude(rollout.Result{Item: item, Allowed: &allowed})
+	if job := t.sender.job; job != nil && job.typing {
+		job.pending.Store(new(t.backlog.Evidence()))
 	}
-	return err
-}
-
-// load reads the thread's asks: all of them at first, and then those that can have changed.
-func (t *thread) load(ctx context.Context) error {
-	rev := t.Inbox.Rev()
-	if rev == t.rev {
-		return nil
-	}
-	var ours inbox.Record
-	ours.Agent = question.Agent{Kind: name, Session: t.id}
-	query := inbox.Query{AgentKey: ours.AgentKey()}
-	if t.rev >= 0 {
-		query.ChangedSince = &t.rev
-	}
-	records, err := t.Inbox.Select(ctx, query)
-	if err != nil {
-		return err
-	}
-	for _, r := range records {
-		switch known := t.asks.record(refOf(r)); {
-		case r.Source != name: // the same agent may also be asking through the MCP tool
-		case known != nil:
-			if known.Rev < r.Rev {
-				*known = r
-			}
-		case r.Count == 1:
-			t.asks[r.Key] = ask{r}
-		default:
-			whole, err := t.Inbox.Select(ctx, inbox.Query{Ask: r.Ask})
-			if err != nil {
-				return err
-			}
-			if len(whole) == r.Count { // unless it has just been pruned
-				t.asks[r.Key] = whole
-			}
-		}
-	}
-	// A settled async question stays, since the record may yet show another answer to it.
-	maps.DeleteFunc(t.asks, func(_ string, a ask) bool { return a[0].Blocking && a.closed() })
-	t.rev = rev
-	return nil
-}
-
-// raise puts an ask in the inbox. One that is refused stays with the terminal alone.
-func (t *thread) raise(ctx context.Context, a question.Ask, m memo) error {
-	m.Holder, m.Shared = t.host.ID, t.shared()
-	a.Agent, a.Source, a.OnScreen = t.agent(), name, true
-	a.Memo, _ = json.Marshal(m) // it has only plain fields
-	_, err := t.Inbox.Raise(ctx, inbox.Local, a)
-	if reason := question.ReasonOf(err); reason != "" {
-		t.Log.Warn("a prompt of Codex is not relayed", "error", err)
-		t.refused[a.Key] = true
-		return nil
-	}
-	return err
-}
-
-// report commits reports about one ask.
-func (t *thread) report(ctx context.Context, reports ...question.Report) error {
-	if len(reports) == 0 {
-		return nil
-	}
-	err := t.Inbox.Report(ctx, inbox.Local, reports...)
-	if question.ReasonOf(err) == question.NotFound { // a thread can outlast the inbox's history
-		return nil
+	if at := t.history.typed; at.After(typed) && !at.Before(since) && t.attended() {
+		t.Typed(at)
 	}
 	return err
 }
@@ -269,7 +221,7 @@ func (t *thread) running() bool {
 	if t.conn != nil {
 		return t.view.Active
 	}
-	turn := t.ledger.turn
+	turn := t.history.turn
 	return turn.id != "" && !turn.over && !turn.started.Before(t.since())
 }
 
@@ -278,7 +230,7 @@ func (t *thread) due(at time.Time) bool {
 	if !time.Now().Before(at) {
 		return true
 	}
-	if t.alarm = cmp.Or(t.alarm, at); at.Before(t.alarm) {
+	if t.alarm.IsZero() || at.Before(t.alarm) {
 		t.alarm = at
 	}
 	return false

@@ -41,6 +41,7 @@ var errClosed = errors.New("the connection has closed")
 type Conn struct {
 	ws     *websocket.Conn
 	closed chan struct{}
+	opened time.Time
 
 	mu      sync.Mutex
 	lastID  int
@@ -56,7 +57,27 @@ type message struct {
 	Error  *Refusal        `json:"error"`
 }
 
+// decode reads the reply to a call.
+func (m message) decode(result any) error {
+	switch {
+	case m.Error != nil:
+		return m.Error
+	case result == nil:
+		return nil
+	}
+	return json.Unmarshal(m.Result, result)
+}
+
 type object = map[string]any
+
+func handshake() object {
+	return object{
+		"clientInfo": object{"name": "beckon", "version": version.String()},
+		"capabilities": object{"experimentalApi": true, "optOutNotificationMethods": []string{
+			"item/agentMessage/delta", "item/plan/delta", "item/reasoning/textDelta", "item/reasoning/summaryTextDelta", "turn/diff/updated",
+		}},
+	}
+}
 
 // Dial joins the server at a socket. The first client to join gives its name to
 // the server, so wait until it holds a thread.
@@ -76,14 +97,9 @@ func Dial(ctx context.Context, socket string) (*Conn, error) {
 		return nil, err
 	}
 	ws.SetReadLimit(-1) // a turn comes back whole, however long
-	c := &Conn{ws: ws, closed: make(chan struct{}), calls: map[string]chan message{}, threads: map[string]*thread{}}
+	c := &Conn{ws: ws, closed: make(chan struct{}), opened: time.Now(), calls: map[string]chan message{}, threads: map[string]*thread{}}
 	go c.listen()
-	err = c.call(ctx, "initialize", object{
-		"clientInfo": object{"name": "beckon", "version": version.String()},
-		"capabilities": object{"experimentalApi": true, "optOutNotificationMethods": []string{
-			"item/agentMessage/delta", "item/plan/delta", "item/reasoning/textDelta", "item/reasoning/summaryTextDelta", "turn/diff/updated",
-		}},
-	}, nil)
+	err = c.call(ctx, "initialize", handshake(), nil)
 	if err == nil {
 		err = c.send(ctx, object{"method": "initialized"})
 	}
@@ -99,6 +115,9 @@ func (c *Conn) Close() {
 	_ = c.ws.CloseNow() // it may have closed already
 	<-c.closed
 }
+
+// Opened returns when the connection was made.
+func (c *Conn) Opened() time.Time { return c.opened }
 
 // Closed reports whether the connection has ended.
 func (c *Conn) Closed() bool {
@@ -164,11 +183,7 @@ func (c *Conn) call(ctx context.Context, method string, params object, result an
 	if err == nil {
 		select {
 		case m := <-reply:
-			if m.Error != nil {
-				err = m.Error
-			} else if result != nil {
-				err = json.Unmarshal(m.Result, result)
-			}
+			err = m.decode(result)
 		case <-c.closed:
 			err = errClosed
 		case <-ctx.Done():
@@ -184,11 +199,47 @@ func (c *Conn) call(ctx context.Context, method string, params object, result an
 	return nil
 }
 
-// Say gives a thread a user message, named clientID in its record. It steers
-// the turn if one is given and still runs, and otherwise starts one. Only a
-// [Refusal] means that the message was not taken.
-func (c *Conn) Say(ctx context.Context, threadID, turnID, clientID, text string) error {
-	params := object{"threadId": threadID, "clientUserMessageId": clientID, "input": []object{{"type": "text", "text": text}}}
+// Message is a user message.
+type Message struct {
+	ClientID string // names it in the thread's record
+	Text     string
+	// Mode, if it is set, takes the thread out of Plan mode.
+	Mode *DefaultMode
+}
+
+// DefaultMode is what a thread works with outside Plan mode.
+type DefaultMode struct {
+	Model  string
+	Effort string // empty for the model's own default
+}
+
+func (m Message) params(threadID string) object {
+	params := object{"threadId": threadID, "clientUserMessageId": m.ClientID, "input": []object{{"type": "text", "text": m.Text}}}
+	if m.Mode != nil {
+		settings := object{"model": m.Mode.Model}
+		if m.Mode.Effort != "" {
+			settings["reasoning_effort"] = m.Mode.Effort
+		}
+		params["collaborationMode"] = object{"mode": "default", "settings": settings}
+	}
+	return params
+}
+
+// Effort returns the reasoning effort that Codex's configuration sets for a directory, if any.
+func (c *Conn) Effort(ctx context.Context, dir string) (string, error) {
+	var read struct {
+		Config struct {
+			Effort string `json:"model_reasoning_effort"`
+		}
+	}
+	err := c.call(ctx, "config/read", object{"cwd": dir}, &read)
+	return read.Config.Effort, err
+}
+
+// Say gives a thread a message. It steers the turn if one is given and still
+// runs, and otherwise starts one. Only a [Refusal] means that it was not taken.
+func (c *Conn) Say(ctx context.Context, threadID, turnID string, m Message) error {
+	params := m.params(threadID)
 	if turnID != "" {
 		params["expectedTurnId"] = turnID
 		err := c.call(ctx, "turn/steer", params, nil)
@@ -205,10 +256,10 @@ func (c *Conn) Say(ctx context.Context, threadID, turnID, clientID, text string)
 func (c *Conn) Reply(ctx context.Context, r Request, result any) error {
 	c.mu.Lock()
 	if th := c.threads[r.ThreadID]; th != nil {
-		if pending := th.request(r.id); pending != nil {
+		if pending := th.request(r.ID); pending != nil {
 			pending.Replied = true
 		}
 	}
 	c.mu.Unlock()
-	return c.send(ctx, object{"id": json.RawMessage(r.id), "result": result})
+	return c.send(ctx, object{"id": json.RawMessage(r.ID), "result": result})
 }

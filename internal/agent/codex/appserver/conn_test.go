@@ -72,9 +72,9 @@ func play(ctx context.Context, ws *websocket.Conn, script map[string][]string) (
 	}
 }
 
-func TestSilentOnRequestsThatAreNotFollowed(t *testing.T) {
+func TestNoRequestIsAnsweredUnasked(t *testing.T) {
 	conn, hangUp := serve(t, map[string][]string{"thread/read": nil, "turn/start": nil, "thread/resume": {
-		`{"id":0,"method":"item/permissions/requestApproval","params":{"threadId":"t","itemId":"a"}}`,
+		`{"id":0,"method":"item/tool/call","params":{"threadId":"t","itemId":"a"}}`,
 		`{"id":1,"method":"mcpServer/elicitation/request","params":{"threadId":"t","message":"Your name?"}}`,
 		`{"id":2,"method":"item/commandExecution/requestApproval","params":{"threadId":"t","itemId":"b","command":["a","new","shape"]}}`,
 		`{"id":3,"method":"item/commandExecution/requestApproval","params":{"threadId":"another","itemId":"c"}}`,
@@ -83,10 +83,14 @@ func TestSilentOnRequestsThatAreNotFollowed(t *testing.T) {
 		`{"id":4,"method":"item/commandExecution/requestApproval","params":{"threadId":"t","itemId":"d","command":"ls"}}`,
 	}})
 	view, err := conn.Follow(t.Context(), "t", func() {})
-	if err != nil || len(view.Requests) != 1 || view.Requests[0].ItemID != "d" {
-		t.Errorf("pending: %+v, %v", view.Requests, err)
+	var pending []string
+	for _, r := range view.Requests {
+		pending = append(pending, fmt.Sprint(r.ID, " garbled ", r.Garbled))
 	}
-	if err := conn.Say(t.Context(), "t", "", "id", "last"); err != nil {
+	if want := []string{"1 garbled false", "2 garbled true", "4 garbled false"}; err != nil || !slices.Equal(pending, want) {
+		t.Errorf("pending: %q, %v; want %q", pending, err, want)
+	}
+	if err := conn.Say(t.Context(), "t", "", appserver.Message{}); err != nil {
 		t.Fatal(err)
 	}
 	if diff := cmp.Diff([]string{"thread/read", "thread/resume", "turn/start"}, hangUp()); diff != "" {
@@ -108,14 +112,14 @@ func TestThreadThatIsNotLoadedIsNeverResumed(t *testing.T) {
 
 func TestOnlyARefusalIsDefinite(t *testing.T) {
 	conn, hangUp := serve(t, map[string][]string{})
-	err := conn.Say(t.Context(), "t", "a turn that has ended", "id", "text")
+	err := conn.Say(t.Context(), "t", "a turn that has ended", appserver.Message{})
 	if _, refused := errors.AsType[*appserver.Refusal](err); !refused {
 		t.Errorf("a refused message gives %v", err)
 	}
 	if diff := cmp.Diff([]string{"turn/steer", "turn/start"}, hangUp()); diff != "" {
 		t.Errorf("sent (-want +got):\n%s", diff)
 	}
-	err = conn.Say(t.Context(), "t", "", "id", "text")
+	err = conn.Say(t.Context(), "t", "", appserver.Message{})
 	if _, refused := errors.AsType[*appserver.Refusal](err); refused || err == nil {
 		t.Errorf("a lost connection gives %v", err)
 	}

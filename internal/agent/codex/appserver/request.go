@@ -8,16 +8,21 @@ import (
 
 // The methods of the requests that are followed.
 const (
-	CommandApproval = "item/commandExecution/requestApproval"
-	EditApproval    = "item/fileChange/requestApproval"
-	ToolApproval    = "mcpServer/elicitation/request"
-	UserInput       = "item/tool/requestUserInput"
+	CommandApproval    = "item/commandExecution/requestApproval"
+	EditApproval       = "item/fileChange/requestApproval"
+	PermissionApproval = "item/permissions/requestApproval"
+	Elicitation        = "mcpServer/elicitation/request" // an MCP server's own, or the approval of its tool
+	UserInput          = "item/tool/requestUserInput"
 )
 
 // Request is a prompt that waits for a person. Its method says which fields it has.
 type Request struct {
-	id      string // as JSON; it means nothing to another connection
-	fetched bool   // the turn has been searched for its item
+	fetched bool // the turn has been searched for its item
+
+	// ID is JSON. It names the request only in this process of the server.
+	ID string `json:"-"`
+	// Garbled is set when some field has a shape that this release of Beckon does not know.
+	Garbled bool `json:"-"`
 
 	Method  string `json:"-"`
 	Replied bool   `json:"-"` // on this connection
@@ -43,8 +48,13 @@ type Request struct {
 
 	GrantRoot string `json:"grantRoot"`
 
-	Server  string `json:"serverName"`
-	Message string `json:"message"`
+	Wanted object `json:"permissions"`
+
+	Mode    string          `json:"mode"`
+	Schema  json.RawMessage `json:"requestedSchema"`
+	URL     string          `json:"url"`
+	Server  string          `json:"serverName"`
+	Message string          `json:"message"`
 	Meta    struct {
 		Kind      string `json:"codex_approval_kind"`
 		Tool      string `json:"tool_name"`
@@ -83,22 +93,19 @@ type Change struct {
 	Diff string // hunks for an update, and otherwise the whole file
 }
 
-// followed leaves out an MCP server's own forms, which share a method with the approval of its tools.
-func (r *Request) followed() bool {
-	if r.Method == ToolApproval {
-		return r.Meta.Kind == "mcp_tool_call"
-	}
-	return r.ItemID != ""
+// ApprovesTool tells the approval of an MCP call from a server's own form, which has the same method.
+func (r *Request) ApprovesTool() bool {
+	return r.Method == Elicitation && r.Meta.Kind == "mcp_tool_call"
 }
 
 func (r *Request) lacksItem() bool {
-	return r.Item == nil && (r.Method == EditApproval || r.Method == ToolApproval)
+	return r.Item == nil && (r.Method == EditApproval || r.ApprovesTool())
 }
 
 // isFor reports whether the request is about the item. An MCP approval names
 // none, but repeats the call.
 func (r *Request) isFor(it *Item) bool {
-	if r.Method != ToolApproval {
+	if !r.ApprovesTool() {
 		return it.ID == r.ItemID
 	}
 	var arguments map[string]any

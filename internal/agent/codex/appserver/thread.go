@@ -14,7 +14,8 @@ type View struct {
 	// Waiting is set while any request is pending, even one that has not reached this connection yet.
 	Waiting  bool
 	Requests []Request // pending, oldest first
-	// Allowed tells, for items of this turn, whether they were seen to run or to be declined.
+	// Allowed tells, for items of this turn, whether they were seen to run or to be declined
+	// since they last asked for approval.
 	Allowed map[string]bool
 }
 
@@ -45,7 +46,7 @@ func (c *Conn) Follow(ctx context.Context, threadID string, changed func()) (Vie
 		c.threads[threadID] = th
 	}
 	th.changed = changed
-	call := func(method string, params object, result any) error {
+	call := func(method string, params object, result any) error { // with the lock released
 		c.mu.Unlock()
 		defer c.mu.Lock()
 		params["threadId"] = threadID
@@ -149,20 +150,22 @@ func (c *Conn) notice(m message) {
 	case "item/started", "item/completed":
 		th.track(p.Item)
 	case "item/commandExecution/outputDelta":
-		if th.allowed[p.ItemID] {
+		// While an item waits to run again, its output is that of the run before.
+		if th.allowed[p.ItemID] || slices.ContainsFunc(th.requests, func(r *Request) bool { return r.ItemID == p.ItemID }) {
 			return
 		}
 		th.allowed[p.ItemID] = true
-	case CommandApproval, EditApproval, ToolApproval, UserInput:
-		r := &Request{id: string(m.ID), Method: m.Method}
-		if json.Unmarshal(m.Params, r) != nil || !r.followed() || th.request(r.id) != nil {
+	case CommandApproval, EditApproval, PermissionApproval, Elicitation, UserInput:
+		r := &Request{ID: string(m.ID), Method: m.Method}
+		if th.request(r.ID) != nil {
 			return
 		}
+		r.Garbled = json.Unmarshal(m.Params, r) != nil
 		th.claim(r)
 		delete(th.allowed, r.ItemID) // it may have run once already, in the sandbox
 		th.requests = append(th.requests, r)
 	case "serverRequest/resolved":
-		th.requests = slices.DeleteFunc(th.requests, func(r *Request) bool { return r.id == string(p.RequestID) })
+		th.requests = slices.DeleteFunc(th.requests, func(r *Request) bool { return r.ID == string(p.RequestID) })
 	default:
 		return
 	}
@@ -190,7 +193,7 @@ func (th *thread) claim(r *Request) {
 }
 
 func (th *thread) request(id string) *Request {
-	if i := slices.IndexFunc(th.requests, func(r *Request) bool { return r.id == id }); i >= 0 {
+	if i := slices.IndexFunc(th.requests, func(r *Request) bool { return r.ID == id }); i >= 0 {
 		return th.requests[i]
 	}
 	return nil

@@ -3,6 +3,7 @@
 package holder
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,7 +11,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -18,11 +18,20 @@ import (
 	"github.com/beckon/beckon/internal/proc"
 )
 
-// commandTimeout bounds a run of Codex, which takes well under a second.
-const commandTimeout = 30 * time.Second
+// CommandTimeout bounds a run of Codex, which takes well under a second.
+const CommandTimeout = 30 * time.Second
 
 // Dir returns the directory of a Codex home's locks.
 func Dir(home string) string { return filepath.Join(home, "thread-writer-locks") }
+
+// Changed returns when a lock last came or went.
+func Changed(home string) time.Time {
+	info, err := os.Stat(Dir(home))
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
+}
 
 // Lock is the lock of one thread. Its file outlasts a process that is killed.
 type Lock struct {
@@ -70,6 +79,10 @@ type Process struct {
 	Server bool
 	// Socket is where that server can be joined; empty if it cannot.
 	Socket string
+	// Interactive is set for Codex's terminal interface, as opposed to a server or `codex exec`.
+	Interactive bool
+	Dir         string // where it was started
+	Installed   string // where its program was installed
 
 	home    string
 	program string
@@ -78,17 +91,18 @@ type Process struct {
 
 // Describe looks at the process that holds a lock.
 func Describe(home string, info proc.Info) (*Process, error) {
-	program, args, err := commandLine(info.ID.PID)
+	c, err := commandOf(info.ID.PID)
 	if err != nil {
 		return nil, err
 	}
-	p := &Process{Info: info, Server: slices.Contains(args, "app-server"), home: home, program: program}
+	p := &Process{
+		Info: info, Server: c.subcommand() == "app-server", Interactive: c.interactive(),
+		Dir: workingDir(info.ID.PID, c), Installed: c.installed, home: home, program: c.program,
+	}
 	p.version = sync.OnceValue(p.askVersion)
-	for _, arg := range args {
+	for _, arg := range c.args {
 		if socket, ok := strings.CutPrefix(strings.TrimPrefix(arg, "--listen="), "unix://"); ok && p.Server {
-			if p.Socket = socket; socket == "" {
-				p.Socket = filepath.Join(home, "app-server-control", "app-server-control.sock")
-			}
+			p.Socket = cmp.Or(socket, filepath.Join(home, "app-server-control", "app-server-control.sock"))
 		}
 	}
 	return p, nil
@@ -102,37 +116,28 @@ func (p *Process) askVersion() string {
 	if replaced(p) {
 		return ""
 	}
-	out, err := p.run("--version")
-	version, ok := strings.CutPrefix(strings.TrimSpace(out), "codex-cli ")
+	ctx, cancel := context.WithTimeout(context.Background(), CommandTimeout)
+	defer cancel()
+	out, err := Command(ctx, p.home, p.Program(), "--version").Output()
+	version, ok := strings.CutPrefix(strings.TrimSpace(string(out)), "codex-cli ")
 	if err != nil || !ok {
 		return ""
 	}
 	return version
 }
 
-// ErrNotRun reports that `codex queue` did not start, so that nothing was queued.
-var ErrNotRun = errors.New("codex could not be run")
-
-// Queue puts a message in a thread's queue, from which it starts a turn.
-func (p *Process) Queue(threadID, message string) error {
-	_, err := p.run("queue", "--thread="+threadID, "--message="+message)
-	return err
+// Program returns a path that runs the same Codex.
+func (p *Process) Program() string {
+	if p.ID.Gone() { // its pid may be another program's by now
+		return p.Installed
+	}
+	return p.program
 }
 
-// run runs the process's own program to its end: cutting a queue command short
-// would leave its message in doubt.
-func (p *Process) run(args ...string) (string, error) {
-	if p.ID.Gone() { // its pid may be another program's by now
-		return "", ErrNotRun
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), commandTimeout)
-	defer cancel()
-	cmd := exec.CommandContext(ctx, p.program, args...)
-	cmd.Args[0], cmd.Dir, cmd.WaitDelay = "codex", p.home, time.Second
-	cmd.Env = append(os.Environ(), "CODEX_HOME="+p.home)
-	out, err := cmd.Output()
-	if cmd.Process == nil {
-		return "", fmt.Errorf("%w: %w", ErrNotRun, err)
-	}
-	return string(out), err
+// Command prepares a run of Codex in a home.
+func Command(ctx context.Context, home, program string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Args[0], cmd.Dir, cmd.WaitDelay = "codex", home, time.Second
+	cmd.Env = append(os.Environ(), "CODEX_HOME="+home)
+	return cmd
 }

@@ -52,11 +52,34 @@ func holds(fdinfo, pid string) bool {
 	return writable && locked
 }
 
-// commandLine returns a path that runs the process's program even after an upgrade has deleted it.
-func commandLine(pid int) (program string, args []string, err error) {
+func commandOf(pid int) (command, error) {
 	dir := "/proc/" + strconv.Itoa(pid)
 	line, err := os.ReadFile(dir + "/cmdline")
-	return dir + "/exe", strings.Split(string(line), "\x00"), err
+	env, _ := os.ReadFile(dir + "/environ") // only a hint
+	installed, _ := os.Readlink(dir + "/exe")
+	return command{
+		program: dir + "/exe", installed: strings.TrimSuffix(installed, " (deleted)"),
+		args: strings.Split(string(line), "\x00"), env: strings.Split(string(env), "\x00"),
+	}, err
+}
+
+func workingDir(pid int, _ command) string {
+	dir, _ := os.Readlink("/proc/" + strconv.Itoa(pid) + "/cwd") // it may be gone
+	return dir
+}
+
+func processesNamed(name string) (pids []int) {
+	processes, _ := os.ReadDir("/proc") // holders has reported that
+	for _, process := range processes {
+		pid, err := strconv.Atoi(process.Name())
+		if err != nil {
+			continue
+		}
+		if comm, _ := os.ReadFile("/proc/" + process.Name() + "/comm"); strings.HasPrefix(string(comm), name) {
+			pids = append(pids, pid)
+		}
+	}
+	return pids
 }
 
 func replaced(*Process) bool { return false }

@@ -12,65 +12,43 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/beckon/beckon/internal/source/files"
 )
 
 // maxLine leaves room for the largest ask, which a record holds twice.
 const maxLine = 4 << 20
 
-// ErrRewritten reports that a rollout is no longer the file that was being read.
-var ErrRewritten = errors.New("the rollout has been rewritten")
-
 // Reader follows one thread's rollout.
 type Reader struct {
-	Path     string
+	files.Lines
 	ThreadID string
+}
 
-	file   fs.FileInfo
-	offset int64 // of the first line not yet read whole
+// NewReader returns a reader that is at the start of the file.
+func NewReader(path, threadID string) *Reader {
+	return &Reader{Lines: files.Lines{Path: path}, ThreadID: threadID}
 }
 
 // Read hands over the entries that have been written since the last call. A
-// line without its end waits for the next, and so does a missing file.
+// missing file has none. After [files.ErrRewritten] it starts again.
 func (r *Reader) Read(each func(Entry)) error {
-	f, err := os.Open(r.Path)
+	err := r.Lines.Read(maxLine, func(line []byte, whole bool) {
+		var e Entry
+		var ok bool
+		if whole {
+			e, ok = parse(line, r.ThreadID)
+		} else {
+			e, ok = parseHead(line)
+		}
+		if ok {
+			each(e)
+		}
+	})
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	if err != nil {
-		return err
-	}
-	defer f.Close()
-	info, err := f.Stat()
-	switch {
-	case err != nil:
-		return err
-	case r.file != nil && !os.SameFile(r.file, info) || info.Size() < r.offset:
-		return ErrRewritten
-	}
-	r.file = info
-	lines := bufio.NewReader(io.NewSectionReader(f, r.offset, info.Size()-r.offset))
-	var line []byte
-	for size := 0; ; {
-		part, err := lines.ReadSlice('\n')
-		if size += len(part); size <= maxLine {
-			line = append(line, part...)
-		}
-		switch {
-		case errors.Is(err, bufio.ErrBufferFull):
-			continue
-		case errors.Is(err, io.EOF):
-			return nil
-		case err != nil:
-			return err
-		}
-		if size > maxLine {
-			parseHead(line, each)
-		} else if e, ok := parse(line, r.ThreadID); ok {
-			each(e)
-		}
-		r.offset += int64(size)
-		line, size = line[:0], 0
-	}
+	return err
 }
 
 // Meta is what a rollout's first line says of its thread.

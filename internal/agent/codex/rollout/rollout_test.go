@@ -12,6 +12,7 @@ import (
 
 	"github.com/beckon/beckon/codexui"
 	"github.com/beckon/beckon/internal/agent/codex/rollout"
+	"github.com/beckon/beckon/internal/source/files"
 )
 
 func item(thread, fields string) string {
@@ -42,7 +43,7 @@ func read(t *testing.T, r *rollout.Reader, content string) (entries []string, er
 }
 
 func newReader(t *testing.T) *rollout.Reader {
-	return &rollout.Reader{Path: filepath.Join(t.TempDir(), "rollout.jsonl"), ThreadID: "t"}
+	return rollout.NewReader(filepath.Join(t.TempDir(), "rollout.jsonl"), "t")
 }
 
 func TestEachLineIsReadOnceAndWhole(t *testing.T) {
@@ -58,7 +59,7 @@ func TestEachLineIsReadOnceAndWhole(t *testing.T) {
 	if diff := cmp.Diff([]string{"user one", "user 两"}, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
-	if _, err := read(t, r, user("one")); !errors.Is(err, rollout.ErrRewritten) {
+	if _, err := read(t, r, user("one")); !errors.Is(err, files.ErrRewritten) {
 		t.Errorf("reading a shorter file: %v", err)
 	}
 }

@@ -50,14 +50,14 @@ type delivery struct {
 	home    codexui.Ref
 	touched bool
 	forward tmux.Key
-	belief
+	learned
 
 	obstacle, told question.Note
 	obstacleSince  time.Time
 }
 
-// belief is what earlier looks showed. A person's key voids it.
-type belief struct {
+// learned is what earlier looks showed. A person's key voids it.
+type learned struct {
 	lastKey       time.Time
 	search        search
 	steering      bool // our keys put the editor where it is
@@ -108,6 +108,9 @@ func (d *delivery) run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		if d.Resume && s.Memo != d.memo {
+			return &NoKeysError{Note: noPaste}
+		}
 		if !s.ours && !d.target.Fits(d.Text, s.Width-spareColumns) {
 			return &NoKeysError{Note: unfit}
 		}
@@ -131,7 +134,7 @@ func (d *delivery) run(ctx context.Context) error {
 }
 
 // wait lets an obstacle stand for a while.
-func (d *delivery) wait(ctx context.Context, s sight, m move) error {
+func (d *delivery) wait(ctx context.Context, s observation, m move) error {
 	stood := s.at.Sub(d.obstacleSince)
 	switch {
 	case stood < steadyFor:
@@ -171,11 +174,11 @@ func (d *delivery) hideDraft(ctx context.Context) error {
 
 // press sends a key that moves the focus, and waits to see it move. It is not
 // sent twice: one too many would pull a queued message out of Codex's queue.
-func (d *delivery) press(ctx context.Context, s sight, key tmux.Key) error {
+func (d *delivery) press(ctx context.Context, s observation, key tmux.Key) error {
 	if sent, err := d.send(ctx, s, tmux.Input{Key: key}, func() bool { return true }); !sent {
 		return err
 	}
-	_, err := d.await(ctx, func(now sight) bool {
+	_, err := d.await(ctx, func(now observation) bool {
 		return now.position() != s.position() || now.State == codexui.Absent
 	})
 	return err
@@ -185,13 +188,13 @@ func (d *delivery) press(ctx context.Context, s sight, key tmux.Key) error {
 // found. It gives way to a person, and a failure costs only the tidiness.
 func (d *delivery) tidy(ctx context.Context, submitted bool) {
 	if submitted {
-		if _, err := d.await(ctx, func(s sight) bool { return !s.ours }); err != nil || d.pane.Forget(ctx) != nil {
+		if _, err := d.await(ctx, func(s observation) bool { return !s.ours }); err != nil || d.pane.Forget(ctx) != nil {
 			return
 		}
 	}
 	home := search{target: d.home}
 	for {
-		s, err := d.await(ctx, func(sight) bool { return true })
+		s, err := d.await(ctx, func(observation) bool { return true })
 		if _, busy := s.busy(); err != nil || busy || s.Editor == nil || !s.Editor.CanGoBack {
 			return
 		}

@@ -202,6 +202,37 @@ func TestAPasteLeftByAnEarlierDeliveryIsFinished(t *testing.T) {
 	})
 }
 
+func TestAMarkedAnswerIsSubmittedOnlyFromItsOwnPaste(t *testing.T) {
+	for name, c := range map[string]struct {
+		meanwhile func(*scene)
+		submitted bool
+	}{
+		"still in the field":    {func(*scene) {}, true},
+		"the key had gone":      {func(s *scene) { s.pending = slices.Delete(s.pending, 1, 2) }, false},
+		"deleted by the person": {func(s *scene) { s.pending[1].draft = "" }, false},
+		"edited by the person":  {func(s *scene) { s.pending[1].draft = "yes, but" }, false},
+		"typed by the person":   {func(s *scene) { s.tmux.Memo = "" }, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				s := newScene(t, oldRelease)
+				s.slowMark(2*time.Second, func() {})
+				s.deliver(time.Second)
+				s.do(func() { c.meanwhile(s) })
+				s.Resume, s.Mark, s.Unmark, s.sent = true, nil, nil, nil
+				p, _ := codexui.ProfileFor(s.Version)
+				err := deliver(t.Context(), s.Delivery, p, s.fakeCodex)
+				time.Sleep(time.Minute)
+				s.do(func() {
+					if (err == nil) != c.submitted || slices.Equal(s.received, []string{"B yes"}) != c.submitted || slices.Contains(s.sent, "'yes'") {
+						t.Errorf("after %v, with error %v, the model got %q", s.sent, err, s.received)
+					}
+				})
+			})
+		})
+	}
+}
+
 // Whenever dialogs come and go, and however slow Codex and the mark are, no key
 // reaches a dialog and the model gets the answer at most once.
 func TestRacesWithDialogs(t *testing.T) {
@@ -231,7 +262,7 @@ func TestRacesWithDialogs(t *testing.T) {
 }
 
 func TestNoKeysWithoutAProfileOrAPane(t *testing.T) {
-	k := New([]string{t.TempDir() + "/no-server"})
+	k := New(func() []string { return []string{t.TempDir() + "/no-server"} })
 	for version, want := range map[string]question.Note{"0.175.0": unverified, oldRelease: noTmux} {
 		s := newScene(t, version)
 		s.PID = os.Getpid()

@@ -9,6 +9,7 @@ package terminal
 import (
 	"context"
 	"errors"
+	"strings"
 	"sync"
 
 	"github.com/beckon/beckon/codexui"
@@ -23,6 +24,10 @@ type Delivery struct {
 	Question codexui.Ref
 	Text     string // the chosen label, or free text
 	Queue    bool   // for the next turn, rather than the running one
+	// Resume says that the answer is marked already, by a Beckon that may have died
+	// before the key. Only a paste that it left in the field is submitted, which
+	// proves that the key never went. Mark and Unmark are not called.
+	Resume bool
 
 	// Pending returns the calls that can still be on the screen. It is called at
 	// every look.
@@ -37,7 +42,7 @@ type Delivery struct {
 }
 
 // NoKeysError reports that the terminal cannot carry an answer. Nothing was
-// submitted, and no mark stands.
+// submitted, and no mark was left.
 type NoKeysError struct {
 	Note question.Note // the cause, as a clause
 	// Pasted is set when a copy of the answer may have been left in the terminal.
@@ -49,15 +54,15 @@ func (e *NoKeysError) Error() string { return e.Note.Text }
 // Keyboard types in the panes of the user's tmux servers, one answer at a time
 // in each. It is safe for concurrent use.
 type Keyboard struct {
-	sockets []string
+	sockets func() []string
 
 	mu   sync.Mutex
 	busy map[int]chan struct{} // by pid; closed when the delivery ends
 }
 
-// New returns a Keyboard for the servers at these sockets or, given none, for
+// New returns a Keyboard for the servers at the sockets now configured or, given none, for
 // the user's own.
-func New(sockets []string) *Keyboard {
+func New(sockets func() []string) *Keyboard {
 	return &Keyboard{sockets: sockets, busy: map[int]chan struct{}{}}
 }
 
@@ -67,7 +72,7 @@ func (k *Keyboard) Reach(ctx context.Context, pid int, version string) error {
 	if _, err := profileFor(version); err != nil {
 		return err
 	}
-	_, err := tmux.Find(ctx, k.sockets, pid)
+	_, err := tmux.Find(ctx, k.sockets(), pid)
 	return lostPane(ctx, err)
 }
 
@@ -84,11 +89,42 @@ func (k *Keyboard) Deliver(ctx context.Context, d Delivery) error {
 		return err
 	}
 	defer release()
-	found, err := tmux.Find(ctx, k.sockets, d.PID)
+	found, err := tmux.Find(ctx, k.sockets(), d.PID)
 	if err != nil {
 		return lostPane(ctx, err)
 	}
 	return deliver(ctx, d, p, found)
+}
+
+// ErrNoPane is the error of a look at a process that is in no tmux pane.
+var ErrNoPane = tmux.ErrNoPane
+
+// Screen is what one look at a Codex terminal shows.
+type Screen struct {
+	// Dialog is set while Codex waits in a dialog of its own, such as an approval.
+	Dialog bool
+	// NoInput is set when nothing that was typed is still waiting there: no draft,
+	// and no message in the terminal's own queue.
+	NoInput bool
+}
+
+// Look reads the process's pane, and sends nothing. A release with no profile
+// is read as the nearest one.
+func (k *Keyboard) Look(ctx context.Context, pid int, version string, pending []codexui.Evidence) (Screen, error) {
+	found, err := tmux.Find(ctx, k.sockets(), pid)
+	if err != nil {
+		return Screen{}, err
+	}
+	s, err := found.Look(ctx)
+	if err != nil {
+		return Screen{}, err
+	}
+	in := codexui.Inspect(codexui.NearestRelease(version), screenOf(s), pending)
+	return Screen{
+		// A pending question sets this title too, but leaves the composer or its editor in view.
+		Dialog:  strings.Contains(s.Title, "Action Required") && in.Reason == codexui.PartialOrUnknownSurface,
+		NoInput: in.State != codexui.Ambiguous && !in.MainDraft && !strings.Contains(s.Text, "↳"),
+	}, nil
 }
 
 // take waits for the process's pane to be free of other deliveries.

@@ -8,7 +8,7 @@ import (
 	"github.com/beckon/beckon/question"
 )
 
-// move is what to do about a sight: paste, press a key, or meet an obstacle.
+// move is what to do about an observation: paste, press a key, or meet an obstacle.
 type move struct {
 	paste bool
 	key   tmux.Key
@@ -21,9 +21,9 @@ func waitFor(n question.Note) move { return move{note: n} }
 func giveUp(n question.Note) move  { return move{note: n, final: true} }
 
 // next decides the move. It sends nothing.
-func (d *delivery) next(s sight) move {
+func (d *delivery) next(s observation) move {
 	if s.LastKey.After(d.lastKey) {
-		d.belief = belief{lastKey: s.LastKey, search: search{target: d.Question}, mainDraftUntil: d.mainDraftUntil}
+		d.learned = learned{lastKey: s.LastKey, search: search{target: d.Question}, mainDraftUntil: d.mainDraftUntil}
 	}
 	if _, ok := pendingQuestion(s.evidence, d.Question); !ok {
 		return giveUp(offScreen)
@@ -67,8 +67,11 @@ func (d *delivery) next(s sight) move {
 	return move{key: d.forward}
 }
 
-func (d *delivery) nextInEditor(s sight) move {
+func (d *delivery) nextInEditor(s observation) move {
 	onTarget := s.Editor.Question == d.Question
+	if d.Resume && onTarget && !s.ours {
+		return giveUp(noPaste)
+	}
 	if s.Reason == codexui.ExistingAnswerDraft && !s.ours {
 		switch {
 		case onTarget && d.unproved:

@@ -72,6 +72,10 @@ var (
 		Code: "unresponsive", Text: "Codex did not react to Beckon's keys in time",
 		Chinese: "Codex 未能及时响应 Beckon 的按键",
 	}
+	noPaste = question.Note{
+		Code: "no_paste", Text: "The answer that Beckon pasted is no longer in Codex's answer field",
+		Chinese: "Beckon 粘贴的回答已不在 Codex 的回答框中",
+	}
 	garbled = question.Note{
 		Code: "garbled", Text: "Codex's screen did not show the answer as it was pasted",
 		Chinese: "Codex 屏幕上显示的内容与粘贴的回答不一致",

@@ -20,7 +20,7 @@ type search struct {
 
 // toward notes that the editor is not on the target, and returns the way to the
 // nearest step that may be: -1, 1, or 0 when there is none.
-func (h *search) toward(s sight) int {
+func (h *search) toward(s observation) int {
 	e := s.Editor
 	if e.Step == 0 {
 		h.blurred = true

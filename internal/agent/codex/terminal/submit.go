@@ -22,13 +22,13 @@ const (
 // in the editor proves that none was up, and keeps one away for a second. When
 // the answer is in the field already, a pasted space does the same: the cursor
 // shows that it arrived, and Codex trims it.
-func (d *delivery) paste(ctx context.Context, s sight) (submitted bool, err error) {
-	text, arrived := d.Text, func(now sight) bool { return now.ours }
+func (d *delivery) paste(ctx context.Context, s observation) (submitted bool, err error) {
+	text, arrived := d.Text, func(now observation) bool { return now.ours }
 	if s.ours {
 		if s.CursorX+rightMargin >= s.Width {
 			return false, &NoKeysError{Note: unresponsive}
 		}
-		text, arrived = " ", func(now sight) bool { return now.ours && now.CursorX == s.CursorX+1 }
+		text, arrived = " ", func(now observation) bool { return now.ours && now.CursorX == s.CursorX+1 }
 	}
 	var deadline time.Time
 	startClock := func() bool {
@@ -39,7 +39,7 @@ func (d *delivery) paste(ctx context.Context, s sight) (submitted bool, err erro
 		return false, err
 	}
 	d.pasted = true
-	after, err := d.await(ctx, func(now sight) bool {
+	after, err := d.await(ctx, func(now observation) bool {
 		return arrived(now) || now.Editor == nil || !now.ours && now.Reason == codexui.ExistingAnswerDraft
 	})
 	if err != nil {
@@ -60,8 +60,8 @@ func (d *delivery) paste(ctx context.Context, s sight) (submitted bool, err erro
 }
 
 // submit sends the key, unless the screen changes or the deadline passes first.
-func (d *delivery) submit(ctx context.Context, proved sight, deadline time.Time) (bool, error) {
-	if !d.marked {
+func (d *delivery) submit(ctx context.Context, proved observation, deadline time.Time) (bool, error) {
+	if !d.marked && !d.Resume {
 		if err := d.Mark(ctx); err != nil {
 			return false, fmt.Errorf("marking the answer as sent: %w", err)
 		}

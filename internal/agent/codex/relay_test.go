@@ -15,6 +15,7 @@ import (
 	"github.com/beckon/beckon/internal/agent/codex/terminal"
 	"github.com/beckon/beckon/internal/health"
 	"github.com/beckon/beckon/internal/inbox"
+	"github.com/beckon/beckon/internal/proc"
 	"github.com/beckon/beckon/question"
 )
 
@@ -41,7 +42,7 @@ func TestOnlyWhatALiveHolderAskedIsRaised(t *testing.T) {
 	if all := f.all(); len(all) != 1 {
 		t.Errorf("raised: %+v", all)
 	}
-	if agents := f.source.Health().Agents; slices.ContainsFunc(agents, func(a health.Agent) bool { return a.Session != "live" }) {
+	if agents := f.relay.Health().Agents; slices.ContainsFunc(agents, func(a health.Agent) bool { return a.Session != "live" }) {
 		t.Errorf("watched: %+v", agents)
 	}
 
@@ -61,6 +62,11 @@ func TestMarkedAnswerIsNeverSentAgain(t *testing.T) {
 	f.check(first.Mark(first.ctx))
 	f.stop() // before the key
 	f.start()
+	resumed := f.nextTyping()
+	if !resumed.Resume {
+		t.Fatal("a marked answer was typed again")
+	}
+	resumed.done <- &terminal.NoKeysError{}
 
 	f.choose(ids[1], 0)
 	if next := f.submit(); next.Text != "Large" {
@@ -166,7 +172,7 @@ func TestQueueTakesOneAnswerAtATimeBetweenTurns(t *testing.T) {
 		f.refuseKeys()
 		f.awaitState(id, question.Answered, "no_tmux")
 	}
-	if agent := f.source.Health().Agents[0]; agent.Version != "0.155.9" || !agent.Unverified {
+	if agent := f.relay.Health().Agents[0]; agent.Version != "0.155.9" || !agent.Unverified {
 		t.Errorf("status says %+v", agent)
 	}
 	for i, id := range []string{ids[1], ids[0]} {
@@ -180,6 +186,7 @@ func TestQueueTakesOneAnswerAtATimeBetweenTurns(t *testing.T) {
 		if diff := cmp.Diff(want[:i+1], f.queued()); diff != "" {
 			t.Fatalf("queued after the turn (-want +got):\n%s", diff)
 		}
+		f.check(os.Remove(f.home + "/queue/" + answerPrefix + id))
 		s.event("task_started")
 		s.user(want[i])
 		f.awaitState(id, question.Delivered, "")
@@ -201,19 +208,59 @@ func TestTheReceiptTellsOfAPasteLeftBehind(t *testing.T) {
 	f.awaitState(id, question.Delivered, "paste_left")
 }
 
-func TestFailedQueueIsNotTriedAgain(t *testing.T) {
+func TestQueueThatRefusesEndsTheAnswer(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, quoteRelease).start()
 	f.check(os.Mkdir(f.home+"/queued", 0o700))
 	s := f.thread("a")
-	ids := s.ask(colour, codexui.Question{Title: "Which name?"})
+	id := s.ask(colour)[0]
 	s.event("task_complete")
-	f.MustAnswer(ids[1], question.Reply{Text: "no argument holds \x00"})
+	f.choose(id, 0)
 	f.refuseKeys()
-	f.awaitState(ids[1], question.Undelivered, "queue_failed")
-	f.choose(ids[0], 0)
-	f.refuseKeys()
-	f.awaitState(ids[0], question.Unconfirmed, "queue_failed")
+	f.awaitState(id, question.Undelivered, "queue_failed")
+}
+
+func TestAnswerThatWasMarkedAndNeverSentIsAskedAgain(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, envelopeRelease).start()
+	s := f.thread("a")
+	id := s.ask(codexui.Question{Title: "Which size?"}, colour)[1]
+	f.stop()
+	f.choose(id, 0)
+	f.check(f.Mark(t.Context(), inbox.Local, id))
+	f.start().refuseKeys()
+	s.settle()
+	f.Expect(id, question.Answered) // a running turn may yet take it in
+
+	s.event("task_complete")
+	f.awaitState(id, question.Undelivered, "never_sent")
+	again := s.raised(`again ` + id + ` 1 "call_1"`)[0]
+	f.stop()
+	f.start().choose(again, 1)
+	typed := f.submit()
+	s.user(codexui.Envelope.Compose(typed.Question, colour.Title, typed.Text))
+	if q := f.awaitState(again, question.Delivered, ""); q.Question != colour.Title || typed.Question != (codexui.Ref{ItemID: "call_1", Index: 1}) {
+		t.Errorf("%q was answered as %+v", q.Question, typed.Question)
+	}
+	f.awaitState(id, question.Undelivered, "never_sent")
+}
+
+// The released daemon's memos name only the holder.
+func TestQuestionOfTheReleasedDaemonIsCarriedOn(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, quoteRelease)
+	s := f.thread("a")
+	s.write(askLine("call_old", colour))
+	self, err := proc.Find(os.Getpid())
+	f.check(err)
+	id := f.MustRaise(question.Ask{
+		Agent: question.Agent{Kind: Name, Session: "a"}, Key: "call_old", Source: Name, Async: true,
+		Prompts: []question.Prompt{{Question: colour.Title}}, Memo: fmt.Appendf(nil, `{"holder":{"pid":%d,"birth":%q}}`, self.ID.PID, self.ID.Birth),
+	})[0].ID
+	f.start().MustAnswer(id, question.Reply{Text: "Teal"})
+	f.submit()
+	s.user("> Which colour?\n\nTeal")
+	f.awaitState(id, question.Delivered, "")
 }
 
 func TestWhatEndsAQuestion(t *testing.T) {
@@ -236,7 +283,7 @@ func TestWhatEndsAQuestion(t *testing.T) {
 			f.choose(ids[1], 0)
 			f.nextTyping()
 			tool := f.MustRaise(question.Ask{
-				Agent: question.Agent{Kind: name, Session: "a"}, Key: "mcp", Prompts: []question.Prompt{{Question: "Through the tool?"}},
+				Agent: question.Agent{Kind: Name, Session: "a"}, Key: "mcp", Prompts: []question.Prompt{{Question: "Through the tool?"}},
 			})
 			s.event("task_complete")
 			end(s)

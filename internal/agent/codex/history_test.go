@@ -12,7 +12,7 @@ import (
 	"github.com/beckon/beckon/internal/inbox"
 )
 
-func TestLedgerOfRealRollouts(t *testing.T) {
+func TestHistoryOfRealRollouts(t *testing.T) {
 	for file, want := range map[string][]string{
 		"0.155.1-identical_second_answered":     {`call_a#0 pending, perhaps ["SQLite"]`, `call_b#0 pending, perhaps ["SQLite"]`},
 		"0.155.1-after_main_prompt_steer":       {`call_a#0 heard "Postgres"`, `call_a#1 overtaken`},
@@ -20,18 +20,18 @@ func TestLedgerOfRealRollouts(t *testing.T) {
 		"0.177.3-rejected_calls":                nil,
 	} {
 		t.Run(file, func(t *testing.T) {
-			l := newLedger(asks{"call_a": make([]inbox.Record, 2)})
-			reader := rollout.Reader{Path: "testdata/" + file + ".jsonl", ThreadID: threadOf(t, file)}
-			if err := reader.Read(l.add); err != nil || l.prompt.IsZero() {
+			l := newHistory(&asks{byKey: map[string]ask{"call_a": make([]inbox.Record, 2)}})
+			reader := rollout.NewReader("testdata/"+file+".jsonl", threadOf(t, file))
+			if err := reader.Read(l.add); err != nil || l.prompted.IsZero() {
 				t.Fatalf("no prompt was read: %v", err)
 			}
 			var got []string
-			for _, s := range l.slots(func(*slot) bool { return true }) {
+			for _, s := range l.questions(func(*asyncQuestion) bool { return true }) {
 				fate := "overtaken"
 				if s.pending() {
-					fate = fmt.Sprintf("pending, perhaps %q", s.doubts)
-				} else if len(s.heard) > 0 {
-					fate = fmt.Sprintf("heard %q", s.heard[0].text)
+					fate = fmt.Sprintf("pending, perhaps %q", s.ambiguous)
+				} else if len(s.answers) > 0 {
+					fate = fmt.Sprintf("heard %q", s.answers[0].text)
 				}
 				got = append(got, fmt.Sprintf("%s#%d %s", s.ref.ItemID, s.ref.Index, fate))
 			}

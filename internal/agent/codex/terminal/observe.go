@@ -18,8 +18,8 @@ type pane interface {
 	Forget(context.Context) error
 }
 
-// sight is one look at the pane, and what it means.
-type sight struct {
+// observation is one look at the pane, and what it means.
+type observation struct {
 	tmux.Snapshot
 	codexui.Inspection
 	at       time.Time // just before the capture
@@ -28,29 +28,30 @@ type sight struct {
 	ours bool
 }
 
-func (d *delivery) look(ctx context.Context) (sight, error) {
+func (d *delivery) look(ctx context.Context) (observation, error) {
 	at := time.Now()
 	snapshot, err := d.pane.Look(ctx)
 	if err != nil {
-		return sight{}, lostPane(ctx, err)
+		return observation{}, lostPane(ctx, err)
 	}
 	return d.read(snapshot, at), nil
 }
 
-func (d *delivery) read(snapshot tmux.Snapshot, at time.Time) sight {
-	s := sight{Snapshot: snapshot, at: at}
-	screen := codexui.Screen{
-		Text: s.Text, Title: s.Title,
-		Cursor: &codexui.Cursor{X: s.CursorX, Y: s.CursorY, Hidden: s.CursorHidden},
-	}
+func (d *delivery) read(snapshot tmux.Snapshot, at time.Time) observation {
+	s := observation{Snapshot: snapshot, at: at}
+	screen := screenOf(snapshot)
 	s.evidence = append([]codexui.Evidence{}, d.Pending()...)
 	s.Inspection = codexui.Inspect(d.Version, screen, s.evidence)
 	s.ours = s.Memo == d.memo && codexui.VerifyInjectedText(d.Version, screen, s.evidence, d.questionID, d.Text)
 	return s
 }
 
+func screenOf(s tmux.Snapshot) codexui.Screen {
+	return codexui.Screen{Text: s.Text, Title: s.Title, Cursor: &codexui.Cursor{X: s.CursorX, Y: s.CursorY, Hidden: s.CursorHidden}}
+}
+
 // busy returns why no key may be sent now, whatever the screen shows.
-func (s sight) busy() (question.Note, bool) {
+func (s observation) busy() (question.Note, bool) {
 	switch {
 	case !s.Foreground:
 		return suspended, true
@@ -65,10 +66,10 @@ func (s sight) busy() (question.Note, bool) {
 }
 
 // covered reports whether neither the editor nor the main composer is in view.
-func (s sight) covered() bool { return s.Reason == codexui.PartialOrUnknownSurface }
+func (s observation) covered() bool { return s.Reason == codexui.PartialOrUnknownSurface }
 
 // position changes when a key moves the focus, and not when a question arrives.
-func (s sight) position() string {
+func (s observation) position() string {
 	switch {
 	case s.Editor == nil:
 		return "closed"
@@ -79,7 +80,7 @@ func (s sight) position() string {
 }
 
 // digest covers everything that the choice of a key rests on.
-func (s sight) digest() string {
+func (s observation) digest() string {
 	var region, meaning string
 	if s.Editor != nil {
 		region = s.Editor.Region
@@ -92,7 +93,7 @@ func (s sight) digest() string {
 
 // send captures the pane again, and sends the input if it is still free and as
 // it was, and last agrees. Input that may have gone counts as sent.
-func (d *delivery) send(ctx context.Context, before sight, in tmux.Input, last func() bool) (bool, error) {
+func (d *delivery) send(ctx context.Context, before observation, in tmux.Input, last func() bool) (bool, error) {
 	at := time.Now()
 	sent, err := d.pane.Send(ctx, in, func(snapshot tmux.Snapshot) bool {
 		s := d.read(snapshot, at)
@@ -109,9 +110,9 @@ func (d *delivery) send(ctx context.Context, before sight, in tmux.Input, last f
 	return true, nil
 }
 
-// await looks until done holds. It also returns, with the reason in the sight,
+// await looks until done holds. It also returns, with the reason in the observation,
 // when a dialog, a person or tmux itself has taken the keys.
-func (d *delivery) await(ctx context.Context, done func(sight) bool) (sight, error) {
+func (d *delivery) await(ctx context.Context, done func(observation) bool) (observation, error) {
 	start := time.Now()
 	inView, hidden := start, false
 	for {
