@@ -24,10 +24,11 @@ func ask(arguments string) model.HostStep { return model.Use("ask_user_question"
 
 func runs(calls ...model.HostCall) model.HostStep { return model.HostStep{Calls: calls} }
 
-// touch is a command that needs approval.
-func touch(file string) model.HostCall {
+func touch(file string) model.HostCall { return needsApproval("touch " + file) }
+
+func needsApproval(command string) model.HostCall {
 	return model.HostCall{Tool: "bash", Input: map[string]string{
-		"command": "touch " + file, "description": "Make a file", "sandbox_permissions": "danger-full-access", "justification": "It lies outside",
+		"command": command, "description": "Make a file", "sandbox_permissions": "danger-full-access", "justification": "It lies outside",
 	}}
 }
 

@@ -3,11 +3,13 @@
 package dsh_test
 
 import (
+	"os"
 	"strings"
 	"syscall"
 	"testing"
 
 	"github.com/beckon/beckon/e2e/internal/model"
+	"github.com/beckon/beckon/e2e/internal/rig"
 	"github.com/beckon/beckon/question"
 )
 
@@ -67,6 +69,63 @@ func TestHeadless(t *testing.T) {
 	}
 	if unsettled := d.Questions(question.Unconfirmed, question.Undelivered, question.Withdrawn); len(unsettled) > 0 {
 		t.Errorf("not delivered: %+v", unsettled)
+	}
+	if listed := d.Run("list", "--all", "--turns", "--json"); strings.Contains(listed, `"turn"`) {
+		t.Errorf("a run with nobody at it raised a turn: %s", listed)
+	}
+}
+
+// Plugins and daemons are upgraded at different times.
+func TestWithTheLastRelease(t *testing.T) {
+	for name, downgrade := range map[string]func(*desk){
+		"its plugin": func(d *desk) {
+			patches := content(d.file("cordis.patch.yml"))
+			rig.Start(d.T, d.Command(rig.Released(d.T), "setup", "dsh", "--yes")).Wait()
+			d.WriteFile(d.file("cordis.patch.yml"), patches)
+			if !strings.Contains(content(d.file("beckon.mjs")), "beckon hook dsh") {
+				d.T.Fatal("the released plugin is not installed")
+			}
+		},
+		"its daemon": func(d *desk) {
+			d.Stop()
+			for _, suffix := range []string{"", "-wal", "-shm"} {
+				os.Remove(d.BeckonHome + "/beckon.db" + suffix)
+			}
+			rig.Start(d.T, d.Command(rig.Released(d.T), "serve"))
+			rig.Eventually(d.T, func() error { return d.Command(rig.Released(d.T), "list").Run() })
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			d := newDesk(t)
+			downgrade(d)
+			d.llm.Scene("all", ask(oneQuestion), runs(touch("allowed")), runs(touch("denied")), ask(oneQuestion))
+			harness := d.harness.Headless("play all")
+			for _, step := range []struct {
+				detail, result string
+				reply          question.Reply
+			}{
+				{"", `{"answers":[{"id":"db","selected":["SQLite"]}]}`, question.Reply{Options: []int{1}}},
+				{"touch allowed", "", question.Reply{Options: []int{question.Allow}, SawAll: true}},
+				{"touch denied", "the user rejected", question.Reply{Options: []int{question.Deny}, Text: "Not there"}},
+			} {
+				q := d.AwaitOpen(1)[0]
+				if _, err := d.Client.Answer(t.Context(), q.ID, step.reply); err != nil || q.Detail != step.detail {
+					t.Fatalf("answering %+v: %v", q, err)
+				}
+				d.wantResultWith(step.result)
+				d.AwaitState(q.ID, question.Delivered)
+			}
+			d.wantFile("allowed", true)
+			d.wantFile("denied", false)
+			q := d.AwaitOpen(1)[0]
+			if heard := d.llm.Heard("Not there"); heard != 1 {
+				t.Errorf("the model heard the reason %d times", heard)
+			}
+			if err := harness.Cmd.Process.Signal(syscall.SIGKILL); err != nil {
+				t.Fatal(err)
+			}
+			d.wantWithdrawn(q, "agent_gone")
+		})
 	}
 }
 

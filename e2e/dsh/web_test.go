@@ -81,6 +81,17 @@ func TestWebQuestions(t *testing.T) {
 	p.Run("answer", p.AwaitOpen(1)[0].ID, "yes")
 	p.wantResult(`{"answers":[{"id":"q1","selected":["Yes"]}]}`)
 
+	t.Log("an answer that the Harness shortens is not called delivered")
+	p.play("one", "question")
+	q = p.AwaitOpen(1)[0]
+	p.Run("answer", q.ID, "--text", strings.Repeat("a", 30_000)+" keep the backup "+strings.Repeat("z", 30_000))
+	if strings.Contains(p.nextResult(), "keep the backup") {
+		t.Fatal("the Harness passes on a long answer whole")
+	}
+	if note := p.AwaitState(q.ID, question.Unconfirmed).Note; note.Code != "changed" {
+		t.Errorf("the note is %+v", note)
+	}
+
 	t.Log("both answer at once, and the receipt names the one that the model got")
 	for range 8 {
 		card = p.play("one", "question")
@@ -174,6 +185,43 @@ func TestWebApprovals(t *testing.T) {
 	p.wantWithdrawn(q, "cancelled")
 	p.web.Answer(card, postgres)
 	p.wantResult(postgres)
+}
+
+func TestWebPlans(t *testing.T) {
+	p := openPage(newDesk(t))
+	const plan = "# Add storage\n\n1. Write it\n2. Test it"
+	review := model.Use("exit_plan_mode", map[string]string{"plan": plan})
+	p.llm.Scene("plan", review, review, review, review)
+	session := p.web.Create()
+	p.web.Call("commands/execute", map[string]any{"args": map[string]any{"agentId": session, "line": "/plan", "images": []any{}}})
+	p.web.Say(session, "play plan")
+
+	t.Log("Beckon keeps planning, with feedback")
+	card := p.web.AwaitFrame(session, "question/requested")
+	q := p.AwaitOpen(1)[0]
+	if q.Kind != question.KindPlan || q.Detail != plan || !q.OnScreen {
+		t.Errorf("the plan is %+v", q)
+	}
+	p.Run("answer", q.ID, "--option", "2", "--text", "Add a migration")
+	p.wantResultWith("their feedback: Add a migration")
+	p.AwaitState(q.ID, question.Delivered)
+	if p.web.Answer(card, `{"answers":[{"id":"plan-review","selected":["Approve"]}]}`) {
+		t.Error("the page took a second answer")
+	}
+
+	t.Log("the page keeps planning")
+	card = p.web.AwaitFrame(session, "question/requested")
+	q = p.AwaitOpen(1)[0]
+	p.web.Answer(card, `{"answers":[{"id":"plan-review","selected":[],"custom":"Shorter"}]}`)
+	p.wantResultWith("their feedback: Shorter")
+	p.wantElsewhere(q, &question.Answer{Options: []int{question.Deny}, Selected: []string{"Keep planning"}, Custom: "Shorter", By: "dsh"})
+
+	t.Log("Beckon approves, and the session leaves plan mode")
+	q = p.AwaitOpen(1)[0]
+	p.Run("answer", q.ID, "Approve")
+	p.wantResultWith("Plan approved")
+	p.AwaitState(q.ID, question.Delivered)
+	p.wantResultWith("only available in plan mode")
 }
 
 func TestWebWithBeckonUninstalled(t *testing.T) {

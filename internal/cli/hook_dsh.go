@@ -1,23 +1,19 @@
 package cli
 
 import (
-	"os/signal"
-	"syscall"
-
 	"github.com/spf13/cobra"
 
-	"github.com/beckon/beckon/client"
 	"github.com/beckon/beckon/internal/agent/dsh"
+	"github.com/beckon/beckon/internal/wire"
 )
 
 func hookDSHCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "dsh",
-		Short: "Relay one question or approval of DeepSeek Harness; its plugin runs this",
+		Short: "Relay one question or approval of DeepSeek Harness, for a plugin that an earlier Beckon installed",
 		Args:  cobra.NoArgs,
-		RunE: withClient(func(cmd *cobra.Command, c *client.Client, _ []string) error {
-			signal.Ignore(syscall.SIGPIPE) // live to report a Harness that has gone
-			return dsh.Hook(cmd.Context(), c, cmd.InOrStdin(), cmd.OutOrStdout())
+		RunE: insideAgent(func(cmd *cobra.Command, daemon *wire.Conn) error {
+			return dsh.Hook(cmd.Context(), daemon, cmd.InOrStdin(), cmd.OutOrStdout())
 		}),
 	}
 }

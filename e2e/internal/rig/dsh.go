@@ -95,31 +95,65 @@ func (h *Harness) Web() *HarnessWeb {
 	return w
 }
 
-// Prompt starts a session in the machine's project, and returns its id.
-func (w *HarnessWeb) Prompt(text string) (session string) {
+// Create starts a session in the machine's project, and returns its id.
+func (w *HarnessWeb) Create() (session string) {
 	w.t.Helper()
 	session = "session-" + rand.Text()
 	w.Call("session.create", map[string]any{"sessionId": session, "cwd": w.Cmd.Dir})
-	w.Call("session.prompt", map[string]any{"sessionId": session, "mode": "queue", "content": []any{map[string]string{"type": "text", "text": text}}})
 	return session
 }
 
-// Call makes a call that must succeed, such as session.cancel.
-func (w *HarnessWeb) Call(method string, payload any) {
+// Prompt is Create and Say.
+func (w *HarnessWeb) Prompt(text string) (session string) {
+	w.t.Helper()
+	session = w.Create()
+	w.Say(session, text)
+	return session
+}
+
+// Say gives a session a prompt.
+func (w *HarnessWeb) Say(session, text string) {
+	w.t.Helper()
+	w.Call("session.prompt", map[string]any{"sessionId": session, "mode": "queue", "content": []any{map[string]string{"type": "text", "text": text}}})
+}
+
+// AwaitIdle waits until a session's agent is not running.
+func (w *HarnessWeb) AwaitIdle(session string) {
+	w.t.Helper()
+	Eventually(w.t, func() error {
+		var list struct {
+			Items []struct {
+				SessionID string
+				Running   bool
+			}
+		}
+		err := json.Unmarshal(w.Call("session.list", struct{}{}), &list)
+		for _, item := range list.Items {
+			if item.SessionID == session && !item.Running {
+				return nil
+			}
+		}
+		return errors.Join(err, fmt.Errorf("%s is not idle among %+v", session, list))
+	})
+}
+
+// Call makes a call that must succeed, such as session.cancel, and returns its value.
+func (w *HarnessWeb) Call(method string, payload any) json.RawMessage {
 	w.t.Helper()
 	var response struct {
 		Result struct {
-			OK    bool
-			Error json.RawMessage
+			OK           bool
+			Value, Error json.RawMessage
 		}
 	}
 	w.post(method, map[string]any{"type": "client-request", "rpcId": rand.Text(), "method": method, "payload": payload}, &response)
 	if !response.Result.OK {
 		w.t.Fatalf("%s: %s", method, response.Result.Error)
 	}
+	return response.Result.Value
 }
 
-// AwaitFrame waits for a session's first frame of a type, such as question/requested.
+// AwaitFrame waits for a session's next frame of a type, such as question/requested.
 func (w *HarnessWeb) AwaitFrame(session, kind string) (frame HarnessFrame) {
 	w.t.Helper()
 	Eventually(w.t, func() error {
@@ -130,6 +164,7 @@ func (w *HarnessWeb) AwaitFrame(session, kind string) (frame HarnessFrame) {
 			return fmt.Errorf("the page has had no %s for %s", kind, session)
 		}
 		frame = w.frames[i]
+		w.frames = slices.Delete(w.frames, i, i+1)
 		return nil
 	})
 	return frame

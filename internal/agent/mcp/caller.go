@@ -6,7 +6,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/beckon/beckon/internal/project"
+	"github.com/beckon/beckon/internal/source"
 	"github.com/beckon/beckon/question"
 )
 
@@ -24,8 +24,7 @@ func (s *server) identify(req *sdk.CallToolRequest) question.Agent {
 		agent.Session = cmp.Or(s.Getenv("CLAUDE_CODE_SESSION_ID"), agent.Session)
 		agent.Dir = cmp.Or(s.Getenv("CLAUDE_PROJECT_DIR"), agent.Dir)
 	}
-	agent.Branch = project.Branch(agent.Dir)
-	return agent
+	return source.Located(agent)
 }
 
 func clientOf(req *sdk.CallToolRequest) *sdk.Implementation {

@@ -1,4 +1,4 @@
-package dsh
+package agents
 
 import (
 	"encoding/json"
@@ -13,18 +13,18 @@ import (
 )
 
 const (
-	rowID     = "beckon"
+	dshRowID  = "beckon"
 	emptyList = "[]\n"
 )
 
 // row is the plugin's entry in cordis.patch.yml.
 type row struct {
-	ID     string    `json:"id"`
-	Name   string    `json:"name"`
-	Config rowConfig `json:"config"`
+	ID     string       `json:"id"`
+	Name   string       `json:"name"`
+	Config dshRowConfig `json:"config"`
 }
 
-type rowConfig struct {
+type dshRowConfig struct {
 	Command []string          `json:"command"`
 	Env     map[string]string `json:"env,omitempty"`
 }
@@ -62,9 +62,9 @@ func parsePatches(text string) (patches, error) {
 // find returns the patch that inserts Beckon's row, the list of rows that it inserts, and the row.
 func (p patches) find() (patch, rows, ours *yaml.Node) {
 	for _, patch := range p.list.Content {
-		rows := field(patch, "insert")
+		rows := yamlField(patch, "insert")
 		for _, candidate := range rows.Content {
-			if field(candidate, "id").Value == rowID {
+			if yamlField(candidate, "id").Value == dshRowID {
 				return patch, rows, candidate
 			}
 		}
@@ -72,7 +72,7 @@ func (p patches) find() (patch, rows, ours *yaml.Node) {
 	return nil, nil, nil
 }
 
-func field(mapping *yaml.Node, key string) *yaml.Node {
+func yamlField(mapping *yaml.Node, key string) *yaml.Node {
 	for i := 0; mapping.Kind == yaml.MappingNode && i < len(mapping.Content); i += 2 {
 		if mapping.Content[i].Value == key {
 			return mapping.Content[i+1]
@@ -199,12 +199,12 @@ func (p patches) without(list, item *yaml.Node) string {
 // others returns what the file holds apart from Beckon's rows.
 func (p patches) others() (nodes []*yaml.Node) {
 	for _, patch := range p.list.Content {
-		rows := field(patch, "insert").Content
-		theirs := slices.DeleteFunc(slices.Clone(rows), func(n *yaml.Node) bool { return field(n, "id").Value == rowID })
+		rows := yamlField(patch, "insert").Content
+		theirPatches := slices.DeleteFunc(slices.Clone(rows), func(n *yaml.Node) bool { return yamlField(n, "id").Value == dshRowID })
 		if len(rows) == 0 {
-			theirs = append(theirs, patch)
+			theirPatches = append(theirPatches, patch)
 		}
-		nodes = append(nodes, theirs...)
+		nodes = append(nodes, theirPatches...)
 	}
 	return nodes
 }

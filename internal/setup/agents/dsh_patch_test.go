@@ -1,4 +1,4 @@
-package dsh
+package agents
 
 import (
 	"strings"
@@ -7,23 +7,23 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
-var testRow = row{ID: rowID, Name: `/home/my "self"/#1: 家/beckon.mjs`, Config: rowConfig{
+var testDSHRow = row{ID: dshRowID, Name: `/home/my "self"/#1: 家/beckon.mjs`, Config: dshRowConfig{
 	Command: []string{"/opt/a&b/beckon", "hook", "dsh"}, Env: map[string]string{"BECKON_HOME": "/srv/beckon"},
 }}
 
-const theirs = `- id: sandbox-policy # mine
+const theirPatches = `- id: sandbox-policy # mine
   config:
     mode: !!js process.env.MODE ?? 'workspace-write'
     root:   !!js "process.cwd()"
 `
 
-func TestAddThenRemove(t *testing.T) {
+func TestDSHAddThenRemove(t *testing.T) {
 	for name, test := range map[string]struct{ before, after string }{
 		"no file":            {"", ""},
-		"tags and comments":  {before: "# Head\n\n" + theirs + "\n# Tail\n"},
+		"tags and comments":  {before: "# Head\n\n" + theirPatches + "\n# Tail\n"},
 		"indented":           {before: "  - id: a\n    disabled: true\n"},
 		"dash on its own":    {before: "-\n  id: a\n"},
-		"document markers":   {before: "---\n" + theirs + "...\n"},
+		"document markers":   {before: "---\n" + theirPatches + "...\n"},
 		"block text":         {before: "- id: a\n  text: |\n    - insert:\n        - id: beckon\n"},
 		"anchors":            {before: "- &a {id: a}\n- *a\n"},
 		"another insert":     {before: "- insert:\n  - id: beckon-lookalike\n    name: x\n"},
@@ -35,16 +35,16 @@ func TestAddThenRemove(t *testing.T) {
 		"a bare start":       {"---\n", "---\n[]\n"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			added, err := testRow.addTo(test.before)
+			added, err := testDSHRow.addTo(test.before)
 			if err != nil {
 				t.Fatal(err)
 			}
-			wantRow(t, added, testRow)
-			if again, err := testRow.addTo(added); again != added || err != nil {
+			wantRow(t, added, testDSHRow)
+			if again, err := testDSHRow.addTo(added); again != added || err != nil {
 				t.Errorf("a second run gave %q, %v", again, err)
 			}
 
-			moved := row{ID: rowID, Name: "/elsewhere.mjs", Config: rowConfig{Command: []string{"beckon"}}}
+			moved := row{ID: dshRowID, Name: "/elsewhere.mjs", Config: dshRowConfig{Command: []string{"beckon"}}}
 			updated, err := moved.addTo(added)
 			if err != nil {
 				t.Fatal(err)
@@ -77,14 +77,14 @@ func wantRow(t *testing.T, text string, want row) {
 	}
 }
 
-func TestRemoveAfterAPersonsEdits(t *testing.T) {
+func TestDSHRemoveAfterAPersonsEdits(t *testing.T) {
 	const ours = "- insert:\n    - id: beckon\n      name: x\n"
 	for name, test := range map[string]struct{ before, want string }{
-		"patches follow": {ours + "\n# About the next\n" + theirs, "\n# About the next\n" + theirs},
+		"patches follow": {ours + "\n# About the next\n" + theirPatches, "\n# About the next\n" + theirPatches},
 		"a row joins it": {ours + "    - id: mine\n", "- insert:\n    - id: mine\n"},
-		"reformatted":    {theirs + "- insert:\n  # why\n  - name: x\n    config: {\n      command: [a]\n    }\n    id: 'beckon'\n", theirs},
-		"there twice":    {ours + theirs + ours, theirs},
-		"not there":      {theirs, theirs},
+		"reformatted":    {theirPatches + "- insert:\n  # why\n  - name: x\n    config: {\n      command: [a]\n    }\n    id: 'beckon'\n", theirPatches},
+		"there twice":    {ours + theirPatches + ours, theirPatches},
+		"not there":      {theirPatches, theirPatches},
 	} {
 		if got, err := removeRow(test.before); got != test.want || err != nil {
 			t.Errorf("%s: got %q, %v; want %q", name, got, err, test.want)
@@ -92,7 +92,7 @@ func TestRemoveAfterAPersonsEdits(t *testing.T) {
 	}
 }
 
-func TestFilesThatAreRefused(t *testing.T) {
+func TestDSHFilesThatAreRefused(t *testing.T) {
 	for text, want := range map[string]string{
 		"- id: a\n\t- b: [\n":                 "line 2",
 		"# c\nid: a\n":                        "line 2: the Harness wants a list",
@@ -100,7 +100,7 @@ func TestFilesThatAreRefused(t *testing.T) {
 		"- text: |\n    no newline":           "add this patch yourself",
 		"[{insert: [{id: beckon, name: x}]}]": "line 1: cannot take Beckon's row out",
 	} {
-		if got, err := testRow.addTo(text); err == nil || !strings.Contains(err.Error(), want) {
+		if got, err := testDSHRow.addTo(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %q, %v; want an error with %q", text, got, err, want)
 		}
 	}
