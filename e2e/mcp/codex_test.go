@@ -68,6 +68,17 @@ func TestCodexAnswerAndEscape(t *testing.T) {
 	})
 }
 
+func TestAnAnswerThatCodexShortensIsNotCalledDelivered(t *testing.T) {
+	s := startCodex(t, "0.177.3", direct)
+	call := s.ask()
+	q := s.AwaitOpen(1)[0]
+	s.Run("answer", q.ID, "--text", strings.Repeat("a ", 15_000)+"keep the backup"+strings.Repeat(" z", 15_000))
+	if strings.Contains(s.AwaitOutput(call), "keep the backup") {
+		t.Fatal("Codex passes on a long answer whole")
+	}
+	s.AwaitState(q.ID, question.Unconfirmed)
+}
+
 func TestCodexTimesOut(t *testing.T) {
 	eachCodex(t, func(t *testing.T, release string) {
 		s := startCodex(t, release, direct+"\ntool_timeout_sec = 3")

@@ -1,26 +1,28 @@
 package mcp
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/fsnotify/fsnotify"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/beckon/beckon/codexui"
+	"github.com/beckon/beckon/internal/source"
+	"github.com/beckon/beckon/internal/source/files"
 )
 
 // firstToCancel is the oldest Codex release seen to tell a server that it has given up on a call.
 const firstToCancel = "0.177.3"
+
+// maxRecordBytes leaves room for the largest ask and its answers, which one line of a rollout holds.
+const maxRecordBytes = 8 << 20
 
 // fate is what Codex's record says of a call.
 type fate int
@@ -60,16 +62,17 @@ func (s *server) unreliableCall(req *sdk.CallToolRequest) *codexCall {
 // watch follows the thread's rollout from its present end, and calls giveUp if
 // Codex stops waiting. The channel yields the call's fate, once: unknown if
 // there is no rollout to read, or ctx ends first.
-func (c *codexCall) watch(ctx context.Context, giveUp func()) <-chan fate {
+func (c *codexCall) watch(ctx context.Context, watcher *files.Watcher, giveUp func()) <-chan fate {
 	found := make(chan fate, 1)
-	rollout, err := c.openRollout()
-	if err != nil {
+	paths, _ := fs.Glob(os.DirFS(c.home), "sessions/*/*/*/rollout-*.jsonl") // the pattern is sound
+	i := slices.IndexFunc(paths, func(path string) bool { return strings.HasSuffix(path, "-"+c.thread+".jsonl") })
+	if i < 0 {
 		found <- unknown
 		return found
 	}
+	rollout := files.End(filepath.Join(c.home, paths[i]))
 	go func() {
-		defer rollout.Close()
-		outcome := c.follow(ctx, rollout)
+		outcome := c.follow(ctx, watcher, rollout)
 		if outcome == abandoned || outcome == outlived {
 			giveUp()
 		}
@@ -78,50 +81,22 @@ func (c *codexCall) watch(ctx context.Context, giveUp func()) <-chan fate {
 	return found
 }
 
-func (c *codexCall) openRollout() (*os.File, error) {
-	paths, _ := fs.Glob(os.DirFS(c.home), "sessions/*/*/*/rollout-*.jsonl") // the pattern is sound
-	i := slices.IndexFunc(paths, func(path string) bool { return strings.HasSuffix(path, "-"+c.thread+".jsonl") })
-	if i < 0 {
-		return nil, fs.ErrNotExist
-	}
-	rollout, err := os.Open(filepath.Join(c.home, paths[i]))
-	if err != nil {
-		return nil, err
-	}
-	if _, err := rollout.Seek(0, io.SeekEnd); err != nil {
-		rollout.Close()
-		return nil, err
-	}
-	return rollout, nil
-}
-
-func (c *codexCall) follow(ctx context.Context, rollout *os.File) fate {
-	watcher, err := fsnotify.NewWatcher()
-	if err != nil {
-		return unknown
-	}
-	defer watcher.Close()
-	if watcher.Add(rollout.Name()) != nil {
-		return unknown
-	}
-	var line []byte
-	for reader := bufio.NewReader(rollout); ; {
-		part, err := reader.ReadBytes('\n')
-		line = append(line, part...)
-		if err == nil {
-			if outcome := c.fateIn(line); outcome != unknown {
-				return outcome
-			}
-			line = nil
-			continue
+func (c *codexCall) follow(ctx context.Context, watcher *files.Watcher, rollout files.Lines) (outcome fate) {
+	written := source.NewSignal()
+	stop, err := watcher.Watch(rollout.Path, written.Raise)
+	defer stop()
+	for err == nil {
+		err = rollout.Read(maxRecordBytes, func(line []byte, _ bool) { outcome = cmp.Or(outcome, c.fateIn(line)) })
+		if outcome != unknown {
+			break
 		}
 		select {
-		case <-watcher.Events:
-		case <-watcher.Errors: //nolint:errcheck // events were lost, and reading on makes up for them
+		case <-written:
 		case <-ctx.Done():
 			return unknown
 		}
 	}
+	return outcome
 }
 
 // fateIn reads one line of the rollout.

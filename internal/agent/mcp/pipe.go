@@ -8,6 +8,9 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/beckon/beckon/internal/jsonlimit"
+	"github.com/beckon/beckon/question"
 )
 
 // pipe is the connection to the client. It tells a tool's handler what the SDK
@@ -38,7 +41,7 @@ func (p *pipe) Connect(ctx context.Context) (_ sdk.Connection, err error) {
 }
 
 func (p *pipe) Read(ctx context.Context) (jsonrpc.Message, error) {
-	message, err := p.Connection.Read(ctx)
+	message, err := p.next(ctx)
 	req, ok := message.(*jsonrpc.Request)
 	if !ok {
 		return message, err
@@ -55,6 +58,27 @@ func (p *pipe) Read(ctx context.Context) (jsonrpc.Message, error) {
 		}
 	}
 	return message, err
+}
+
+// next refuses the requests whose parameters would multiply in memory as the SDK decoded them.
+func (p *pipe) next(ctx context.Context) (jsonrpc.Message, error) {
+	for {
+		message, err := p.Connection.Read(ctx)
+		req, ok := message.(*jsonrpc.Request)
+		if !ok {
+			return message, err
+		}
+		refusal := jsonlimit.Unmarshal(req.Params, &struct{}{}, "arguments") // those have a limit of their own
+		if question.ReasonOf(refusal) != question.OverLimit {
+			return message, err
+		}
+		if req.IsCall() {
+			response := &jsonrpc.Response{ID: req.ID, Error: &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: refusal.Error()}}
+			if err := p.Connection.Write(ctx, response); err != nil {
+				return nil, err
+			}
+		}
+	}
 }
 
 // cancelledID returns the zero ID, which no call has, if the notice is malformed.

@@ -11,12 +11,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 	"syscall"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/beckon/beckon/internal/source/files"
 	"github.com/beckon/beckon/internal/version"
 	"github.com/beckon/beckon/question"
 )
@@ -26,6 +28,9 @@ const (
 	progressEvery = time.Second
 	// farewell is how long receipts may keep the process once its client has gone.
 	farewell = 2 * time.Second
+	// wholeResultBytes is safely under the size from which coding agents shorten a
+	// tool's result: 48,000 bytes in Codex, and about 50,000 in Claude Code and opencode.
+	wholeResultBytes = 40_000
 )
 
 // Daemon is the part of the client that the server needs.
@@ -46,6 +51,7 @@ type Options struct {
 type server struct {
 	Options
 	pipe    *pipe
+	files   files.Watcher
 	session string // stands for a client that names no conversation
 
 	receipts    sync.WaitGroup
@@ -95,11 +101,12 @@ func (s *server) call(ctx context.Context, req *sdk.CallToolRequest) (*sdk.CallT
 	watching, stopWatching := context.WithCancel(s.receiptTime)
 	var record <-chan fate
 	if call := s.unreliableCall(req); call != nil {
-		record = call.watch(watching, giveUp)
+		record = call.watch(watching, &s.files, giveUp)
 	}
 
 	stopProgress := keepAlive(ctx, req)
-	questions, err := s.Daemon.Await(ctx, question.Ask{Agent: s.identify(req), Prompts: prompts})
+	agent := s.identify(req)
+	questions, err := s.Daemon.Await(ctx, question.Ask{Agent: agent, Prompts: prompts})
 	stopProgress()
 	if err != nil {
 		stopWatching()
@@ -108,23 +115,27 @@ func (s *server) call(ctx context.Context, req *sdk.CallToolRequest) (*sdk.CallT
 		}
 		return failure("Beckon could not get an answer: %v. Ask the user in plain prose in your reply instead.", err), nil
 	}
-	written := s.pipe.outcome(req)
+	result := question.ResultOf(questions)
+	text, written := resultText(result), s.pipe.outcome(req)
+	whole := len(text) <= wholeResultBytes || !slices.Contains([]string{"claude", "codex", "gemini", "opencode"}, agent.Kind)
 	s.receipts.Go(func() {
 		defer stopWatching()
-		s.sendReceipt(questions[0].Ask, <-written, record)
+		s.sendReceipt(questions[0].Ask, <-written, whole, record)
 	})
-	return success(question.ResultOf(questions))
+	// Some clients give their model the structure, others the text.
+	return &sdk.CallToolResult{StructuredContent: result, Content: []sdk.Content{&sdk.TextContent{Text: text}}}, nil
 }
 
 var (
 	notTaken = question.Note{Code: "call_ended", Text: "The agent had stopped waiting for the answer", Chinese: "智能体此前已不再等待回答"}
+	tooLong  = question.Note{Code: "may_be_shortened", Text: "Sent, but the agent may have shortened so long an answer; check its terminal", Chinese: "已发送，但回答过长，智能体可能已将其截短，请查看其终端"}
 	noRecord = question.Note{Code: "no_record", Text: "Sent, but Codex's record does not show that it was still waiting; check its terminal", Chinese: "已发送，但 Codex 的记录未显示它当时仍在等待，请查看其终端"}
 )
 
 // sendReceipt tells the daemon what became of a result. Where record is not
 // nil, writing the result proves nothing. A receipt that cannot be sent leaves
 // the answers unconfirmed, which is true, so there is no error to return.
-func (s *server) sendReceipt(ask string, written bool, record <-chan fate) {
+func (s *server) sendReceipt(ask string, written, whole bool, record <-chan fate) {
 	outcome := taken
 	switch {
 	case !written:
@@ -134,11 +145,13 @@ func (s *server) sendReceipt(ask string, written bool, record <-chan fate) {
 		outcome = <-record
 	}
 	receipt := question.Report{Ask: ask, State: question.Delivered}
-	switch outcome {
-	case abandoned:
+	switch {
+	case outcome == abandoned:
 		receipt.State, receipt.Note = question.Undelivered, notTaken
-	case unknown, outlived:
+	case outcome != taken:
 		receipt.State, receipt.Note = question.Unconfirmed, noRecord
+	case !whole:
+		receipt.State, receipt.Note = question.Unconfirmed, tooLong
 	}
 	_ = s.Daemon.Report(s.receiptTime, receipt)
 }

@@ -236,3 +236,14 @@ func TestSchemaMatchesTheHarness(t *testing.T) {
 		t.Errorf("(-Harness +ours):\n%s", diff)
 	}
 }
+
+func TestARequestWithTooManyEntriesIsRefusedAlone(t *testing.T) {
+	p := calling(t, "editor", "1", `{}`, "")
+	p.send(`"id":2,"method":"tools/call","params":{"name":"ask_user_question","_meta":{"x":[%s{}]}}`, strings.Repeat("{},", 10_000))
+	if line := p.read(); !strings.Contains(line, `"id":2`) || !strings.Contains(line, "too many entries") {
+		t.Errorf("got %s", line)
+	}
+	close(p.answers)
+	p.wantAnswer()
+	p.wantReceipt(question.Delivered)
+}

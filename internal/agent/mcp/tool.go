@@ -91,15 +91,12 @@ func tool() *sdk.Tool {
 	}
 }
 
-// success carries the result twice: some clients give their model the structure, others the text.
-func success(result question.Result) (*sdk.CallToolResult, error) {
+func resultText(result question.Result) string {
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false) // a model should read "a && b" as it was written
-	if err := encoder.Encode(result); err != nil {
-		return nil, err
-	}
-	return &sdk.CallToolResult{StructuredContent: result, Content: []sdk.Content{&sdk.TextContent{Text: strings.TrimSpace(text.String())}}}, nil
+	_ = encoder.Encode(result)   // only strings
+	return strings.TrimSpace(text.String())
 }
 
 // failure is an error for the model to read, where a protocol error would reach only the client.
