@@ -23,6 +23,8 @@ type Agent struct {
 	Dir     string `json:"dir,omitempty"`
 	Title   string `json:"title,omitempty"`
 	Version string `json:"version,omitempty"`
+	// Transcript is the agent's own record of the conversation, for after a restart.
+	Transcript string `json:"transcript,omitempty"`
 	// Process ends the session by its exit. A session without one is not stored, and ends only by Leave.
 	Process proc.ID `json:"process,omitzero"`
 	// Terminal is the pid of the process that has the agent's terminal, if that is not Process.
@@ -77,7 +79,7 @@ func (s *Source) join(first standing) *Session {
 	if known := s.sessions[first.key()]; known != nil {
 		now := known.now
 		now.Dir, now.Title, now.Version = cmp.Or(first.Dir, now.Dir), cmp.Or(first.Title, now.Title), cmp.Or(first.Version, now.Version)
-		now.Terminal = cmp.Or(first.Terminal, now.Terminal)
+		now.Terminal, now.Transcript = cmp.Or(first.Terminal, now.Terminal), cmp.Or(first.Transcript, now.Transcript)
 		known.update(now)
 		return known
 	}

@@ -64,7 +64,7 @@ func Run(t *testing.T, agent Agent) {
 		passed := t.Run(c.name, func(t *testing.T) {
 			switch level := agent.level(c.kind); {
 			case level != Answered && level != c.level:
-				t.Skipf("a %s is %s", c.kind, level)
+				t.Skipf("its %ss are %s", c.kind, level)
 			case agent.Cannot[c.name] != "":
 				t.Skip(agent.Cannot[c.name])
 			}

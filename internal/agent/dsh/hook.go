@@ -72,13 +72,15 @@ func Hook(ctx context.Context, daemon *wire.Conn, in io.Reader, out io.Writer) e
 		_, _ = plugin.ReadLine(input, &last) // anything but a verdict means that the Harness is gone
 		lines <- last.line(asked.Key)
 	}()
+	var failure error
 	plugin.NewRelay(daemon, func(reply plugin.Reply) error {
-		if reply.Error != "" {
+		if reply.Error != "" && reply.Error != plugin.Ended {
+			failure = errors.New(reply.Error)
 			defer cancel()
 		}
 		return replies.Encode(r.decision(reply))
 	}).Run(ctx, lines)
-	return nil
+	return failure
 }
 
 func (r request) line() plugin.Line {

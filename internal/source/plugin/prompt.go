@@ -24,6 +24,9 @@ const (
 	hookWait = 2 * time.Second
 )
 
+// Ended is the Error of the Reply to an ask that the plugin has ended before its answer came.
+const Ended = "the ask has ended"
+
 // prompt is one ask or turn, from its line to its receipt.
 type prompt struct {
 	relay *Relay
@@ -93,7 +96,7 @@ func (p *prompt) follow() {
 	switch {
 	case err != nil:
 		if p.waiting.Err() != nil {
-			err = errors.New("the ask has ended")
+			err = errors.New(Ended)
 		}
 		_ = r.send(Reply{Type: "closed", Key: p.ask.Key, Error: err.Error()}) // the plugin may be gone
 	case r.send(answerOf(p.ask.Key, asked)) != nil:
