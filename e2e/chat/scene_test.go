@@ -204,7 +204,7 @@ func (c *call) got(want ...*question.Answer) {
 	for _, q := range c.wait() {
 		answers = append(answers, q.Answer)
 	}
-	if diff := cmp.Diff(want, answers, cmpopts.IgnoreFields(question.Answer{}, "Options", "By")); diff != "" {
+	if diff := cmp.Diff(want, answers, cmpopts.IgnoreFields(question.Answer{}, "Options", "By", "ByName")); diff != "" {
 		c.t.Fatalf("the agent's answers (-want +got):\n%s", diff)
 	}
 }

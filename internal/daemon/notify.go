@@ -11,9 +11,6 @@ import (
 
 type notifyState struct{ notifier *notify.Notifier }
 
-// chatRules is nil because a chat is built again only for its connection.
-func chatRules(config.Config) any { return nil }
-
 // notify makes the source of every outward channel's gate.
 func (d *daemon) notify(_ context.Context, cfg config.Config) (part, error) {
 	d.notifier = notify.New(notify.Options{Config: cfg, Inbox: d.inbox, Presence: d.presence, Roster: d.roster, Store: d.db, Log: d.Log})

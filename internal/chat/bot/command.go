@@ -127,7 +127,8 @@ func (b *Bot) setPresence(ctx context.Context, m chat.Message, c command) error 
 		return nil
 	}
 	var lasts question.Duration
-	if (c.name == "mute" || c.name == "away" && c.rest != "") && lasts.UnmarshalText([]byte(c.rest)) != nil {
+	timed := lasts.UnmarshalText([]byte(c.rest)) == nil
+	if !timed && (c.name == "mute" || c.name == "away" && c.rest != "") {
 		b.say(m, whyNoDuration.Fill(b.traits.CommandPrefix+c.name))
 		return nil
 	}
