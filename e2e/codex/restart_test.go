@@ -48,6 +48,29 @@ func TestBeckonStartsLateAndIsKilled(t *testing.T) {
 	}
 }
 
+func TestUpgradeWithQuestionsInFlight(t *testing.T) {
+	t.Parallel()
+	d := newDesk(rig.NewMachine(t), newest, "")
+	released := rig.Start(t, d.Command(rig.Released(t), "serve"))
+	d.codex.StartServer()
+	s := d.begin(prompt)
+	call := s.model.Ask(database)
+	s.model.Escalate("touch made.txt", "", "May I?")
+	rig.Eventually(t, func() error { return d.Command(rig.Released(t), "status").Run() })
+	open := d.AwaitOpen(2)
+	released.Kill()
+
+	d.Serve()
+	for i, q := range []question.Question{open[1], open[0]} {
+		d.Run("answer", q.ID, []string{"Allow", "SQLite"}[i])
+		d.AwaitState(q.ID, question.Delivered)
+	}
+	s.model.AwaitHeard(prompt, envelope(call, 0, database, "SQLite"))
+	if all := d.Questions(); len(all) != 2 || !d.exists("made.txt") {
+		t.Errorf("%d questions were raised, want 2; the command ran: %t", len(all), d.exists("made.txt"))
+	}
+}
+
 // A stopped server leaves Beckon with its mark stored and its message unread.
 func TestBeckonIsKilledBetweenMarkAndSend(t *testing.T) {
 	t.Parallel()

@@ -105,6 +105,8 @@ func (t *thread) sendAlone(ctx context.Context, m message) (question.Report, err
 		// Codex's queue outlives the process, and leaves the question on screen to be
 		// answered twice. So nothing goes in during a turn, or behind what will start one.
 		return question.Report{Note: afterTurn(why)}, nil
+	case !keys && t.history.turn.Aborted:
+		return question.Report{Note: queuePaused}, nil
 	case t.sender.job != nil:
 		return question.Report{Note: t.sender.job.waiting}, nil
 	case keys:

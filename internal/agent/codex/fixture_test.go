@@ -1,12 +1,15 @@
 package codex
 
 import (
+	"bufio"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -26,7 +29,7 @@ import (
 
 // These tests hold the locks and write the records themselves, to reach moments
 // that a real Codex passes too quickly; e2e/codex runs the real one. Beckon runs
-// a holder's program, so the test binary answers for Codex's two commands.
+// a holder's program, so the test binary answers for Codex's commands.
 func TestMain(m *testing.M) {
 	if os.Args[0] != "codex" {
 		os.Exit(m.Run())
@@ -35,17 +38,17 @@ func TestMain(m *testing.M) {
 	case "--version":
 		version, _ := os.ReadFile("version")
 		fmt.Printf("codex-cli %s\n", version)
-	case "app-server":
-		if len(os.Args) > 2 {
-			holdForServer(os.Args[4])
-		} else {
+	default:
+		if len(os.Args) == 2 {
 			serveQueue()
+		} else {
+			holdLock(os.Args[len(os.Args)-1])
 		}
 	}
 }
 
-// holdForServer holds a thread's lock until its input ends, for a shared server that the test plays.
-func holdForServer(path string) {
+// holdLock holds a thread's lock until its input ends.
+func holdLock(path string) {
 	lock, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
 	if err == nil && syscall.Flock(int(lock.Fd()), syscall.LOCK_EX) == nil {
 		fmt.Println("held")
@@ -273,6 +276,21 @@ func (s *script) hold(mode int) {
 	s.lock = lock
 	s.f.t.Cleanup(func() { lock.Close() })
 	s.f.check(syscall.Flock(int(lock.Fd()), syscall.LOCK_EX))
+}
+
+// holdAs has the lock held by a Codex that was started with these arguments.
+func (s *script) holdAs(args ...string) {
+	f := s.f
+	program, err := os.Executable()
+	f.check(err)
+	cmd := exec.CommandContext(f.t.Context(), program, append(args, filepath.Join(holder.Dir(f.home), s.id+".lock"))...)
+	cmd.Args[0] = "codex"
+	_, inErr := cmd.StdinPipe()
+	out, outErr := cmd.StdoutPipe()
+	f.check(errors.Join(inErr, outErr, cmd.Start()))
+	f.t.Cleanup(func() { _ = cmd.Wait() })
+	_, err = bufio.NewReader(out).ReadString('\n')
+	f.check(err)
 }
 
 func line(kind string, payload object) string {

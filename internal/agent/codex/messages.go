@@ -26,7 +26,11 @@ type message struct {
 }
 
 func (a ask) messages() []message {
-	all, m, isStop := make([]message, len(a)), a.memo(), a.purpose() == stop
+	var m memo
+	if !a.final() { // a long thread has many that are
+		m = a.memo()
+	}
+	all, isStop := make([]message, len(a)), a.purpose() == stop
 	for i, r := range a {
 		all[i] = message{r, m, isStop}
 	}

@@ -40,6 +40,10 @@ var (
 		Code: "server_away", Text: "Waiting for Codex's background server, which cannot be reached",
 		Chinese: "暂时无法连接 Codex 的后台服务，正在等待",
 	}
+	queuePaused = question.Note{
+		Code: "queue_paused", Text: "Waiting: after an interrupted turn Codex takes nothing from its queue, so give the answer in its terminal",
+		Chinese: "等待中：本轮被中断后 Codex 不会读取队列，请在其终端中回答",
+	}
 	windowUnsure = question.Note{
 		Code: "window_unsure", Text: "Waiting up to a minute, to be sure that Codex's terminal has not moved on to another conversation",
 		Chinese: "最多等待一分钟，以确认 Codex 终端没有切换到其他对话",

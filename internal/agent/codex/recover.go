@@ -97,7 +97,7 @@ func (t *thread) isLost(ctx context.Context, m message) bool {
 	case try.searchedIn == turn:
 		// Codex may have taken the message just before the search.
 		return !try.missingAt.IsZero() && t.due(try.missingAt.Add(arrivalTime))
-	case t.due(idle.Add(settleTime)):
+	case t.due(idle.Add(arrivalTime)): // by then a dead daemon's call has reached the queue
 		t.search(ctx, m)
 	}
 	return false

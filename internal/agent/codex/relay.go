@@ -104,19 +104,23 @@ func (r *Relay) Run(ctx context.Context) error {
 // answer costs the same however many agents are running.
 func (r *Relay) followInbox(ctx context.Context, rev int64) {
 	for ctx.Err() == nil {
-		changed, latest := r.opts.Inbox.Changed(), r.opts.Inbox.Rev()
+		changed, last := r.opts.Inbox.Changed(), r.opts.Inbox.Rev()
 		r.mu.Lock()
 		threads := maps.Clone(r.threads)
 		r.mu.Unlock()
-		if len(threads) > 0 && latest > rev {
-			records, err := r.opts.Inbox.Select(ctx, inbox.Query{ChangedSince: &rev, Turns: true})
+		for len(threads) > 0 && rev < last {
+			records, err := r.opts.Inbox.ChangesWithTurns(ctx, rev)
 			for id, t := range threads {
 				if err != nil || slices.ContainsFunc(records, func(changed inbox.Record) bool { return changed.Agent.Session == id }) {
 					t.inboxChanged.Raise()
 				}
 			}
+			if len(records) == 0 {
+				break
+			}
+			rev = records[len(records)-1].Rev
 		}
-		rev = latest
+		rev = max(rev, last)
 		select {
 		case <-changed:
 		case <-ctx.Done():

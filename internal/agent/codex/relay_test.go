@@ -208,6 +208,17 @@ func TestTheReceiptTellsOfAPasteLeftBehind(t *testing.T) {
 	f.awaitState(id, question.Delivered, "paste_left")
 }
 
+func TestNothingIsQueuedAfterAnInterruptedTurn(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, envelopeRelease).start()
+	s := f.thread("a")
+	id := s.ask(colour)[0]
+	s.event("turn_aborted")
+	f.choose(id, 0)
+	f.refuseKeys()
+	f.awaitState(id, question.Answered, "queue_paused")
+}
+
 func TestQueueThatRefusesEndsTheAnswer(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, quoteRelease).start()

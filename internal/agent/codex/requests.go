@@ -87,17 +87,18 @@ func (a ask) givesReason() bool {
 func (t *thread) settleRequests(ctx context.Context) error {
 	for _, a := range t.asks.of(request) {
 		first, reports := a[0], t.judgeRequest(a)
-		reasonIsDue := a.givesReason() && len(reports) == 1 && reports[0].State == question.Delivered
+		reasonIsDue := a.givesReason() && first.State == question.Answered && len(reports) == 1 &&
+			(reports[0].State == question.Delivered || reports[0].State == question.Unconfirmed)
 		if reasonIsDue {
 			if t.reasonWouldHideDenial(first) {
 				continue
 			}
-			reports[0].Note = reasonUnseen
+			reports[0].Note = cmp.Or(reports[0].Note, reasonUnseen)
 		}
 		if err := t.asks.report(ctx, reports...); err != nil {
 			return err
 		}
-		// Delivered is stored first, and so stands as the mark of the reason.
+		// The new state is stored first, and so stands as the mark of the reason.
 		if turn := t.history.turn; reasonIsDue && t.conn != nil && turn.id == a.memo().Turn && !turn.Aborted {
 			if err := t.say(ctx, appserver.Message{ClientID: reasonPrefix + first.ID, Text: first.Answer.Custom}); err != nil {
 				return err
@@ -118,7 +119,7 @@ func (t *thread) reasonWouldHideDenial(r inbox.Record) bool {
 
 func (t *thread) judgeRequest(a ask) []question.Report {
 	first, m := a[0], a.memo()
-	if heard := (question.Report{ID: first.ID, Note: reasonHeard}); t.history.received[reasonPrefix+first.ID] && isNews(heard, first) {
+	if heard := (question.Report{ID: first.ID, Note: reasonHeard}); a.hasReason() && t.history.received[reasonPrefix+first.ID] && isNews(heard, first) {
 		return []question.Report{heard}
 	}
 	if first.State.Final() || t.pending(first.Key) {

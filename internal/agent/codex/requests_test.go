@@ -1,21 +1,17 @@
 package codex
 
 import (
-	"bufio"
 	"encoding/json"
 	"fmt"
 	"net"
 	"net/http"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"testing"
 	"time"
 
 	"github.com/coder/websocket"
 	"github.com/coder/websocket/wsjson"
 
-	"github.com/beckon/beckon/internal/agent/codex/holder"
 	"github.com/beckon/beckon/question"
 )
 
@@ -52,20 +48,7 @@ func (f *fixture) sharedThread() *sharedThread {
 	go func() { _ = server.Serve(listener) }()
 	f.t.Cleanup(func() { server.Close() })
 
-	s := f.threadHeldBy("a", func(*script) {
-		program, err := os.Executable()
-		f.check(err)
-		cmd := exec.CommandContext(f.t.Context(), program, "app-server", "--listen", "unix://"+dir+"/s", filepath.Join(holder.Dir(f.home), "a.lock"))
-		cmd.Args[0] = "codex"
-		_, err = cmd.StdinPipe()
-		f.check(err)
-		out, err := cmd.StdoutPipe()
-		f.check(err)
-		f.check(cmd.Start())
-		f.t.Cleanup(func() { _ = cmd.Wait() })
-		_, err = bufio.NewReader(out).ReadString('\n')
-		f.check(err)
-	})
+	s := f.threadHeldBy("a", func(s *script) { s.holdAs("app-server", "--listen", "unix://"+dir+"/s") })
 	f.start()
 	return &sharedThread{s, <-subscribed, replies}
 }
@@ -76,25 +59,34 @@ func (s *sharedThread) send(id any, method string, params object) {
 }
 
 // approve has the item ask, and answers in Beckon.
-func (s *sharedThread) approve(request, option int, params object) (id string) {
+func (s *sharedThread) approve(request, option int, params object, meanwhile ...func()) (id string) {
 	started := time.Now().UnixMilli() + int64(request)
 	params["command"], params["startedAtMs"] = "make", started
 	s.send(request, "item/commandExecution/requestApproval", params)
 	id = s.raised(fmt.Sprint("item@", started))[0]
+	for _, do := range meanwhile {
+		do()
+	}
 	s.f.MustAnswer(id, question.Reply{Options: []int{option}, SawAll: true})
 	<-s.replies
 	s.send(nil, "serverRequest/resolved", object{"requestId": request})
 	return id
 }
 
+// What the first run did can reach Beckon after the second request has.
 func TestItemThatAsksTwiceHasTwoOutcomes(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, envelopeRelease)
 	s := f.sharedThread()
 	first := s.approve(0, question.Allow, object{})
+	ranInSandbox := itemLine(object{"type": "CommandExecution", "id": "item", "status": "failed", "exit_code": 1})
 	s.send(nil, "item/commandExecution/outputDelta", object{})
-	second := s.approve(1, question.Deny, object{})
 	f.awaitState(first, question.Delivered, "")
+	second := s.approve(1, question.Deny, object{}, func() {
+		s.write(ranInSandbox)
+		s.send(nil, "item/commandExecution/outputDelta", object{})
+		s.settle()
+	})
 	f.awaitState(second, question.Answered, "replied")
 	s.send(nil, "item/completed", object{"item": object{"id": "item", "status": "declined"}})
 	f.awaitState(second, question.Delivered, "")

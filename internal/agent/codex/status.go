@@ -125,7 +125,7 @@ func (t *thread) findRoute(ctx context.Context) string {
 	if noKeys, ok := errors.AsType[*terminal.NoKeysError](err); ok {
 		return "`codex queue`, once the turn has ended (" + noKeys.Note.Text + ")"
 	}
-	return "its terminal, through tmux"
+	return "keys in its terminal, through tmux"
 }
 
 // publish says how the thread stands, to `beckon agents` and to `beckon status`.

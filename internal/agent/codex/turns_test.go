@@ -31,7 +31,7 @@ func (f *fixture) turns() []inbox.Record {
 	return slices.DeleteFunc(all, func(r inbox.Record) bool { return r.Kind != question.KindTurn })
 }
 
-func TestOnlyTheLastTurnOfALiveThreadIsRaised(t *testing.T) {
+func TestOnlyTheLastTurnOfALiveTerminalIsRaised(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, envelopeRelease)
 	dead := f.thread("dead")
@@ -41,6 +41,8 @@ func TestOnlyTheLastTurnOfALiveThreadIsRaised(t *testing.T) {
 	resumed.write(strings.Replace(line("event_msg", object{"type": "task_complete"}), fmt.Sprint(time.Now().UTC().Year()), "2001", 1))
 	interrupted := f.thread("interrupted")
 	interrupted.event("turn_aborted")
+	f.threadHeldBy("script", func(s *script) { s.holdAs("exec") }).event("task_complete")
+	f.threadHeldBy("editor", func(s *script) { s.holdAs("app-server") }).event("task_complete")
 	live := f.thread("live")
 	for _, s := range []*script{resumed, interrupted, live} { // or each would be the /new of the one before
 		f.check(os.Chtimes(s.lock.Name(), time.Time{}, time.Now().Truncate(time.Hour*24*365)))
