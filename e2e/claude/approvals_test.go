@@ -59,19 +59,42 @@ func TestCommands(t *testing.T) {
 	})
 	d.step("the wider permission is what the card says", func() {
 		q := d.raise(bash("git init -q wide"), bash("git init -q wide"))
-		if len(q.Options) != 3 || !strings.Contains(q.Options[2].Description, "Allows Bash(git init") {
+		if len(q.Options) != 4 || q.Options[2].Label != "Always allow git init * in this project" || !strings.Contains(q.Options[2].Description, "Allows Bash(git init") {
 			t.Fatalf("the options are %+v", q.Options)
 		}
-		d.Run("answer", q.ID, "3")
+		d.Run("answer", q.ID, "Allow, and stop asking")
 		d.wantResult()
 		d.wantResult()
-		d.AwaitState(q.ID, question.Delivered)
+		if note := d.AwaitState(q.ID, question.Delivered).Note; note != (question.Note{}) {
+			t.Errorf("a rule that was saved has the note %+v", note)
+		}
 		settings, err := os.ReadFile(d.path(".claude/settings.local.json"))
 		if rule := regexp.MustCompile(`Bash\(.*\)`).Find(settings); err != nil || rule == nil || !strings.Contains(q.Options[2].Description, string(rule)+" from now on") {
 			t.Errorf("the card says %q, but the settings are %s (%v)", q.Options[2].Description, settings, err)
 		}
 	})
-	d.wantCards(5)
+	d.step("one tap for a program ends the asking, and leaves no rule behind", func() {
+		q := d.raise(bash("node check.js module1"), bash("node check.js module2"), bash("node check.js module3"))
+		d.Run("answer", q.ID, "Allow node * for this session")
+		for range 3 {
+			d.wantResult("Cannot find module")
+		}
+		wantNote(t, d.AwaitState(q.ID, question.Delivered), "permission_unseen")
+		if settings, err := os.ReadFile(d.path(".claude/settings.local.json")); err != nil || strings.Contains(string(settings), "node") {
+			t.Errorf("the settings are %s (%v)", settings, err)
+		}
+	})
+	d.step("a rule that could not be saved is not called delivered", func() {
+		q := d.raise(bash("git tag -d v1"))
+		if err := os.RemoveAll(d.path(".claude")); err != nil {
+			t.Fatal(err)
+		}
+		d.WriteFile(d.path(".claude"), "no folder")
+		d.Run("answer", q.ID, "3")
+		d.wantResult()
+		wantNote(t, d.AwaitState(q.ID, question.Unconfirmed), "permission_not_kept")
+	})
+	d.wantCards(7)
 }
 
 func TestCommandsAtTheKeyboard(t *testing.T) {
@@ -248,5 +271,15 @@ func TestPlans(t *testing.T) {
 		d.AwaitState(q.ID, question.Delivered)
 		d.awaitFile("table.sql")
 	})
-	d.wantCards(5)
+	d.step("the mode to go on in", func() {
+		for _, c := range [][2]string{{"use auto mode", "auto mode on"}, {"ask before edits", "manual mode on"}} {
+			q := d.raise(enter, exit)
+			d.Run("answer", q.ID, "Approve, and "+c[0]+" for this session")
+			if note := d.AwaitState(q.ID, question.Delivered).Note; note != (question.Note{}) {
+				t.Errorf("the note is %+v", note)
+			}
+			d.pane.Await(c[1])
+		}
+	})
+	d.wantCards(7)
 }

@@ -3,9 +3,11 @@
 package claude_test
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -30,8 +32,12 @@ type desk struct {
 
 func newDesk(t *testing.T) *desk {
 	t.Parallel()
+	return deskWith(t, "2.1.358")
+}
+
+func deskWith(t testing.TB, release string) *desk {
 	d := &desk{Machine: rig.NewMachine(t), llm: model.NewHosts(t)}
-	d.claude = d.Claude(d.llm.URL)
+	d.claude = d.ClaudeRelease(release, d.llm.URL)
 	d.Run("setup", "claude", "--yes")
 	d.Serve()
 	d.tmux = d.Tmux()
@@ -54,7 +60,7 @@ func (d *desk) step(name string, run func()) {
 // scene gives the model its next messages, and returns the prompt that starts them.
 func (d *desk) scene(steps ...model.HostStep) string {
 	d.scenes++
-	name := fmt.Sprintf("scene%02d", d.scenes)
+	name := fmt.Sprintf("scene%04d", d.scenes)
 	d.llm.Scene(name, steps...)
 	return "play " + name
 }
@@ -62,8 +68,21 @@ func (d *desk) scene(steps ...model.HostStep) string {
 // play starts a turn once the last has ended.
 func (d *desk) play(steps ...model.HostStep) {
 	d.T.Helper()
-	d.pane.AwaitGone("esc to ")
+	d.AwaitIdle()
 	d.pane.Submit(d.scene(steps...))
+}
+
+// AwaitIdle waits until no turn runs and no dialog shows.
+func (d *desk) AwaitIdle() {
+	d.T.Helper()
+	rig.Eventually(d.T, func() error {
+		status, err := os.ReadFile(fmt.Sprintf("%s/.claude/sessions/%d.json", d.Home, d.pane.PID))
+		if err == nil && (bytes.Contains(status, []byte(`"status":"busy"`)) || !bytes.Contains(status, []byte(`"status"`))) {
+			return fmt.Errorf("Claude Code says %s", status)
+		}
+		return err
+	})
+	d.pane.AwaitGone("esc to ")
 }
 
 // raise plays a turn that asks one thing, and waits until both Beckon and the terminal show it.
@@ -71,7 +90,7 @@ func (d *desk) raise(steps ...model.HostStep) question.Question {
 	d.T.Helper()
 	d.play(steps...)
 	q := d.AwaitOpen(1)[0]
-	d.pane.Await("esc to cancel")
+	d.pane.Await("sc to cancel")
 	return q
 }
 
@@ -148,11 +167,12 @@ func (d *desk) wantCards(n int) {
 	}
 }
 
-// hooks returns the hook processes that Claude Code is running.
+// hooks returns the hook processes that Claude Code is running for its settings. The mod's have no CLAUDE_PID.
 func (d *desk) hooks() (pids []int) {
 	children, _ := (&process.Process{Pid: int32(d.pane.PID)}).Children() // an error means none
 	for _, child := range children {
-		if line, _ := child.Cmdline(); strings.Contains(line, "hook claude") {
+		line, _ := child.Cmdline()
+		if env, _ := child.Environ(); strings.Contains(line, "hook claude") && slices.Contains(env, fmt.Sprint("CLAUDE_PID=", d.pane.PID)) {
 			pids = append(pids, int(child.Pid))
 		}
 	}

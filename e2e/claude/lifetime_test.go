@@ -85,6 +85,17 @@ func TestCrashes(t *testing.T) {
 		d.Serve()
 		d.AwaitState(q.ID, question.Withdrawn)
 	})
+	d.step("a dialog that opens while Beckon is down is announced", func() {
+		d.Stop()
+		d.play(bash("touch d"))
+		d.pane.Await("Do you want to proceed?")
+		d.awaitNoHook()
+		d.Serve()
+		q := d.announced("touch d")
+		d.awaitListed(question.AgentWaiting)
+		d.accept("Do you want to proceed?")
+		wantAnswer(t, d.AwaitState(q.ID, question.Elsewhere), allow)
+	})
 	d.step("Claude Code is killed", func() {
 		q := d.raise(bash("touch c"))
 		hooks := d.hooks()
@@ -102,7 +113,7 @@ func TestCrashes(t *testing.T) {
 			return nil
 		})
 	})
-	d.wantCards(5)
+	d.wantCards(6)
 }
 
 func TestSubagents(t *testing.T) {
@@ -115,11 +126,13 @@ func TestSubagents(t *testing.T) {
 		d.pane.AwaitGone("general-purpose  child")
 	}
 
-	d.step("at the desk, the dialog opens and there is no card", func() {
+	d.step("at the desk, the dialog opens and is announced", func() {
 		delegate("touch a")
+		q := d.announced("touch a")
 		d.accept("Do you want to proceed?")
+		wantAnswer(t, d.AwaitState(q.ID, question.Elsewhere), allow)
 		finish("a")
-		d.wantCards(0)
+		d.wantCards(1)
 	})
 	d.step("away, the card answers", func() {
 		d.Run("away")
@@ -138,8 +151,48 @@ func TestSubagents(t *testing.T) {
 		d.Run("back")
 		wantNote(t, d.AwaitState(q.ID, question.Withdrawn), "handed_back")
 		d.accept("Do you want to proceed?")
-		d.awaitFile("c")
+		finish("c")
 	})
+	d.step("so does a key, for one who forgot to say so, and the dialog is announced", func() {
+		person := d.tmux.Open([]string{"TMUX="}, "tmux", "-S", d.tmux.Socket, "attach", "-t", d.pane.ID)
+		person.Await("❯")
+		d.Run("away")
+		delegate("touch d")
+		q := d.AwaitOpen(1)[0]
+		rig.Eventually(t, func() error { // tmux tells the time of a key only to the second
+			person.Keys("End")
+			if now, err := d.Client.Get(t.Context(), q.ID); err != nil || now.State == question.Open {
+				return fmt.Errorf("the dialog is still held back (%w)", err)
+			}
+			return nil
+		})
+		wantNote(t, d.AwaitState(q.ID, question.Withdrawn), "handed_back")
+		q = d.announced("touch d")
+		d.accept("Do you want to proceed?")
+		d.AwaitState(q.ID, question.Elsewhere)
+	})
+}
+
+// announced waits for the one open question, which must show the text and send the person to the terminal.
+func (d *desk) announced(text string) question.Question {
+	d.T.Helper()
+	q := d.AwaitOpen(1)[0]
+	if len(q.Can) > 0 || !strings.Contains(q.Detail, text) || q.Agent.Place == "" {
+		d.T.Fatalf("got %+v, want an announcement of %q", q, text)
+	}
+	return q
+}
+
+// The scripted model gives no verdict for auto mode, so Claude Code asks, with no PermissionRequest.
+func TestAutoModesDialogsAreAnnounced(t *testing.T) {
+	d := newDesk(t).open("auto")
+	d.play(bash("node a.js"))
+	first := d.announced("node a.js")
+	d.accept("enter to stay in auto mode")
+	d.AwaitState(first.ID, question.Elsewhere)
+	second := d.announced("node a.js")
+	d.press("Escape", "Do you want to proceed?")
+	d.AwaitState(second.ID, question.Elsewhere)
 }
 
 func TestPrintMode(t *testing.T) {
@@ -162,6 +215,19 @@ func TestPrintMode(t *testing.T) {
 			}
 			d.wantFile("a", false)
 			d.wantFile("b", true)
+			d.wantNoTurn()
 		})
 	}
+	t.Run("switched off", func(t *testing.T) {
+		d := newDesk(t)
+		d.Stop()
+		d.Configure("[claude]\nprint_approvals = false\n")
+		d.Serve().Run("away")
+		if result := rig.Start(t, d.claude.Command("-p", d.scene(bash("touch a")), "--permission-mode", "default")).Wait(); result.Status != 0 {
+			t.Errorf("claude -p ended with %+v", result)
+		}
+		d.wantFile("a", false)
+		d.wantCards(0)
+		d.wantNoTurn()
+	})
 }

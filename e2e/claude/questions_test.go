@@ -3,9 +3,11 @@
 package claude_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
+	"github.com/beckon/beckon/e2e/internal/model"
 	"github.com/beckon/beckon/question"
 )
 
@@ -66,7 +68,36 @@ func TestQuestionsAnsweredInBeckon(t *testing.T) {
 		d.wantResult("did not answer")
 		d.AwaitState(q.ID, question.Delivered)
 	})
-	d.wantCards(6)
+	when := func(text, label string) model.HostStep {
+		return ask(fmt.Sprintf(`{"questions":[{"question":%q,"header":"Day","multiSelect":false,
+			"options":[{"label":%q,"description":"Some day"},{"label":"Friday","description":"Soon"}]}]}`, text, label))
+	}
+	d.step("a label that Claude Code would take for no answer", func() {
+		for _, label := range []string{"", "(notes only)"} {
+			q := d.raise(when("When?", label))
+			d.Run("answer", q.ID, "--option", "1")
+			d.wantResult(`"When?"="Option 1: Some day"`)
+			d.AwaitState(q.ID, question.Delivered)
+		}
+	})
+	d.step("an answer that Claude Code keeps from its model is not delivered", func() {
+		for _, c := range [][2]string{{"__proto__", "Friday"}, {"When?", "(notes only)"}} {
+			q := d.raise(when(c[0], "Monday"))
+			d.Run("answer", q.ID, c[1])
+			d.wantResult("did not answer")
+			wantNote(t, d.AwaitState(q.ID, question.Undelivered), "not_passed_on")
+		}
+	})
+	d.step("an answer that Claude Code would cut is refused, or else said to be cut", func() {
+		q := d.raise(when("When?", "Monday"))
+		if refused := d.Start("answer", q.ID, strings.Repeat("word ", 13_000)).Wait(); refused.Status != 1 || !strings.Contains(refused.Stderr, "45000 characters") {
+			t.Fatalf("it ended with %.300v", refused)
+		}
+		d.Run("answer", q.ID, strings.Repeat("word ", 7_600)+strings.Repeat("😀", 6_500)) // it counts each of these as two
+		d.wantResult("Output too large")
+		wantNote(t, d.AwaitState(q.ID, question.Unconfirmed), "changed")
+	})
+	d.wantCards(11)
 }
 
 func TestQuestionsAnsweredAtTheKeyboard(t *testing.T) {

@@ -8,7 +8,10 @@ import (
 )
 
 func (d *daemon) claude(context.Context, config.Config) (part, error) {
-	source := claude.New(claude.Options{Inbox: d.inbox, Store: d.db, Log: d.Log})
+	source := claude.New(claude.Options{
+		Source: d.source, Presence: d.presence, Home: claude.Home(),
+		PrintApprovals: func() bool { return d.config().Claude.PrintApprovals },
+	})
 	d.hooks[claude.Name] = source.Handle
 	return source, nil
 }

@@ -3,6 +3,8 @@ package rig
 import (
 	"encoding/json"
 	"os/exec"
+	"path/filepath"
+	"strings"
 )
 
 // Claude is the real Claude Code on a machine.
@@ -14,6 +16,12 @@ type Claude struct {
 // Claude gives the machine a Claude Code that is past its first-run questions
 // and talks to the model at modelURL. Nothing connects it to Beckon yet.
 func (m *Machine) Claude(modelURL string) *Claude {
+	m.T.Helper()
+	return m.ClaudeRelease("2.1.358", modelURL)
+}
+
+// ClaudeRelease is Claude for one of the releases that scripts/tools pins. It goes first on the machine's PATH.
+func (m *Machine) ClaudeRelease(release, modelURL string) *Claude {
 	m.T.Helper()
 	const key = "dummy"
 	state, err := json.Marshal(map[string]any{
@@ -28,7 +36,13 @@ func (m *Machine) Claude(modelURL string) *Claude {
 	m.WriteFile(m.Home+"/.claude/.claude.json", string(state))
 	m.Env = append(m.Env, "CLAUDE_CONFIG_DIR="+m.Home+"/.claude", "ANTHROPIC_BASE_URL="+modelURL, "ANTHROPIC_API_KEY="+key,
 		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_AUTOUPDATER=1")
-	return &Claude{m, Tool(m.T, "claude-2.1.358", "claude")}
+	program := Tool(m.T, "claude-"+release, "claude")
+	for i, variable := range m.Env {
+		if dirs, ok := strings.CutPrefix(variable, "PATH="); ok {
+			m.Env[i] = "PATH=" + filepath.Dir(program) + ":" + dirs
+		}
+	}
+	return &Claude{m, program}
 }
 
 // Open starts Claude Code in a new pane, and waits until it takes a prompt.

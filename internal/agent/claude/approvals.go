@@ -1,16 +1,19 @@
 package claude
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"github.com/beckon/beckon/internal/jsonlimit"
 	"github.com/beckon/beckon/question"
 )
 
@@ -35,10 +38,19 @@ func (p payload) approvalPrompt() question.Prompt {
 		err = errors.ErrUnsupported
 	}
 	if err != nil {
-		prompt = question.Prompt{Question: "Use " + p.Tool + "?", Detail: strings.TrimSpace(toJSON(p.Input))}
+		prompt = question.Prompt{Question: "Use " + p.Tool + "?", Detail: wholeInput(p.Input)}
 	}
 	prompt.Header = p.Tool
 	return prompt
+}
+
+// wholeInput is indented, unless deep nesting could make that far longer than the input.
+func wholeInput(input json.RawMessage) string {
+	const mostSpaces = 16 << 20
+	if depth := bytes.Count(input, []byte("[")) + bytes.Count(input, []byte("{")); depth*len(input) > mostSpaces {
+		return string(input)
+	}
+	return strings.TrimSpace(toJSON(input))
 }
 
 // places says where each field of a tool's input goes. Unlike a struct it minds
@@ -48,7 +60,7 @@ type places map[string]any
 // fill fails if there is no place for some of the input.
 func (p places) fill(input json.RawMessage) error {
 	var fields map[string]json.RawMessage
-	if err := json.Unmarshal(input, &fields); err != nil {
+	if err := jsonlimit.Unmarshal(input, &fields); err != nil {
 		return err
 	}
 	for name, value := range fields {
@@ -77,7 +89,7 @@ func commandPrompt(input json.RawMessage) (question.Prompt, error) {
 	}
 	text += "?"
 	if bash.Description != "" {
-		text += " Claude describes it as: " + bash.Description
+		text += " Claude describes it as: " + strings.Join(strings.Fields(bash.Description), " ")
 	}
 	return question.Prompt{Question: text, Detail: bash.Command}, err
 }
@@ -91,7 +103,7 @@ func editPrompt(input json.RawMessage, dir string) (question.Prompt, error) {
 	if err := fields.fill(input); err != nil {
 		return question.Prompt{}, err
 	}
-	name := shortName(edit.Path, dir)
+	name := fileName(edit.Path, dir)
 	before, err := readSmall(edit.Path)
 	before = strings.ReplaceAll(before, "\r\n", "\n") // as Claude Code reads it
 	matches := strings.Count(before, edit.Old)
@@ -117,7 +129,7 @@ func writePrompt(input json.RawMessage, dir string) (question.Prompt, error) {
 	if err := fields.fill(input); err != nil {
 		return question.Prompt{}, err
 	}
-	name := shortName(write.Path, dir)
+	name := fileName(write.Path, dir)
 	text, from := "Overwrite "+name+"?", write.Path
 	before, err := readSmall(write.Path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -129,10 +141,42 @@ func writePrompt(input json.RawMessage, dir string) (question.Prompt, error) {
 }
 
 func diff(from, to, before, after string) string {
+	from, to = quotePath(from), quotePath(to)
 	if before == after {
 		return fmt.Sprintf("--- %s\n+++ %s\n", from, to)
 	}
 	return udiff.Unified(from, to, before, after)
+}
+
+// fileName names the file that a call writes, and the one behind it if a link leads elsewhere.
+func fileName(path, dir string) string {
+	name := shortName(path, dir)
+	if target := resolve(path); filepath.IsAbs(path) && target != path && shortName(target, resolve(dir)) != name {
+		return quotePath(name) + ", which leads to " + quotePath(target)
+	}
+	return quotePath(name)
+}
+
+// resolve follows the links in as much of a path as exists.
+func resolve(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	if dir := filepath.Dir(path); dir != path && len(path) <= maxPathBytes {
+		return filepath.Join(resolve(dir), filepath.Base(path))
+	}
+	return path
+}
+
+// maxPathBytes is Linux's PATH_MAX, the longer of the two systems'.
+const maxPathBytes = 4096
+
+// quotePath keeps a path from passing for two paths, or for a line of a diff.
+func quotePath(path string) string {
+	if strings.ContainsAny(path, "\n\r\t\"") || strings.Contains(path, ", ") {
+		return strconv.Quote(path)
+	}
+	return path
 }
 
 func shortName(path, dir string) string {

@@ -1,14 +1,25 @@
 package claude
 
 import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
 	"github.com/beckon/beckon/internal/proc"
+	"github.com/beckon/beckon/internal/source"
 	"github.com/beckon/beckon/question"
 )
 
-// awaitAnswers is the one event that is not Claude Code's: a hook whose ask has been raised waits with it.
-const awaitAnswers = "Await"
+// The events that are not Claude Code's.
+const (
+	awaitAnswers = "Await"      // a hook whose ask has been raised waits with it
+	offerTurn    = "OfferTurn"  // the mod waits for the next prompt
+	offerEnded   = "OfferEnded" // it says what became of that
+)
 
-// event is what a hook process tells the daemon.
+// event is what a hook process tells the daemon. They are upgraded at different
+// times, so a field may be missing, and an unknown name is ignored.
 type event struct {
 	Name       string        `json:"name"`
 	Session    identity      `json:"session"`
@@ -18,6 +29,22 @@ type event struct {
 	Calls      []call        `json:"calls,omitempty"`
 	Hook       proc.ID       `json:"hook,omitzero"` // the process that waits for Ask
 	Ask        *question.Ask `json:"ask,omitempty"`
+	Grants     []grant       `json:"grants,omitempty"` // they replace the one wider option in Ask
+	At         time.Time     `json:"at,omitzero"`
+	Notice     string        `json:"notice,omitempty"` // Claude Code's words for a dialog that waits
+	Offer      offer         `json:"offer,omitzero"`
+}
+
+// key returns the key of the ask that the event's hook raises.
+func (e event) key() string {
+	return cmp.Or(e.Offer.Key, fmt.Sprintf("%d@%s", e.Hook.PID, e.Hook.Birth))
+}
+
+// offer is one wait of the mod for a stopped turn's next prompt.
+type offer struct {
+	Key       string `json:"key"`
+	Submitted string `json:"submitted,omitempty"` // at its end, the prompt that Claude Code took in
+	Refused   bool   `json:"refused,omitempty"`   // at its end, that Claude Code would not
 }
 
 // reply is the daemon's answer to an event. The zero reply sends the hook away.
@@ -29,15 +56,30 @@ type reply struct {
 // identity describes one session in one process.
 type identity struct {
 	sessionKey
-	Dir     string `json:"dir"`
-	Title   string `json:"title,omitempty"`
-	Version string `json:"version,omitempty"`
+	Dir        string `json:"dir"`
+	Title      string `json:"title,omitempty"`
+	Version    string `json:"version,omitempty"`
+	Home       string `json:"home,omitempty"`       // Claude Code's configuration directory
+	Project    string `json:"project,omitempty"`    // where it was started
+	Entrypoint string `json:"entrypoint,omitempty"` // such as "cli"
 }
 
 // sessionKey includes the process, because two can resume the same session.
 type sessionKey struct {
 	ID      string  `json:"id"`
 	Process proc.ID `json:"process"`
+}
+
+// printEntrypoint is that of `claude -p`.
+const printEntrypoint = "sdk-cli"
+
+// attended reports whether a person, and not a program, gives the session its prompts.
+func (id identity) attended() bool { return !strings.HasPrefix(id.Entrypoint, "sdk-") }
+
+func (id identity) agent() source.Agent {
+	return source.Agent{
+		Kind: Name, Session: id.ID, Process: id.Process, Dir: id.Dir, Title: id.Title, Version: id.Version, Unlisted: !id.attended(),
+	}
 }
 
 // call is one use of a tool.

@@ -2,12 +2,13 @@ package claude
 
 import "github.com/beckon/beckon/question"
 
+// The notes of questions, approvals and plans.
 var (
 	awaitingEnd = question.Note{
 		Code: "call_not_ended", Text: "Sent; Claude Code confirms it when the call has ended",
 		Chinese: "已发送，Claude Code 将在调用结束后确认",
 	}
-	overtaken = question.Note{
+	settledFirst = question.Note{
 		Code: "overtaken", Text: "It was settled in Claude Code first; the answer given in Beckon was not used",
 		Chinese: "已先在 Claude Code 中处理，通过 Beckon 给出的回答未被采用",
 	}
@@ -27,12 +28,40 @@ var (
 		Code: "moved_on", Text: "Claude Code has moved on, without showing which answer it took",
 		Chinese: "Claude Code 已继续执行，但未表明采用了哪个回答",
 	}
-	sessionOver = question.Note{
-		Code: "agent_gone", Text: "The Claude Code session has ended",
-		Chinese: "Claude Code 会话已结束",
-	}
 	handedBack = question.Note{
-		Code: "handed_back", Text: "You are back, so Claude Code now asks in its terminal",
-		Chinese: "你已回来，Claude Code 现在改在终端中询问",
+		Code: "handed_back", Text: "You are at the computer again, so Claude Code now asks in its terminal",
+		Chinese: "你已回到电脑前，Claude Code 现在改在终端中询问",
+	}
+	nowRelayed = question.Note{
+		Code: "replaced", Text: "It can be answered from here after all, on a card of its own",
+		Chinese: "此问题现在可以在这里回答，请使用新的卡片",
+	}
+	notPassedOn = question.Note{
+		Code: "not_passed_on", Text: "Claude Code did not pass the answer on to its model, and went on without it",
+		Chinese: "Claude Code 未将回答转交给模型，已在没有回答的情况下继续执行",
+	}
+	grantNotKept = question.Note{
+		Code: "permission_not_kept", Text: "Claude Code went ahead this once, but has not kept the wider permission, so it may ask again",
+		Chinese: "Claude Code 本次已继续执行，但未保留更宽的权限，之后可能再次询问",
+	}
+	grantUnseen = question.Note{
+		Code: "permission_unseen", Text: "Claude Code went ahead; it does not show whether it has kept the wider permission",
+		Chinese: "Claude Code 已继续执行，但未表明是否保留了更宽的权限",
+	}
+)
+
+// The notes of turns.
+var (
+	turnOver = question.Note{
+		Code: "overtaken", Text: "Claude Code has gone on to another prompt or another conversation",
+		Chinese: "Claude Code 已转到另一条提示或另一个对话",
+	}
+	behindDialog = question.Note{
+		Code: "dialog_open", Text: "A dialog is open in Claude Code; your reply goes once that has closed",
+		Chinese: "Claude Code 中有对话框未关闭，关闭后将发送你的回复",
+	}
+	promptRefused = question.Note{
+		Code: "refused", Text: "Claude Code refused the prompt; one of your hooks may have blocked it",
+		Chinese: "Claude Code 拒绝了这条提示，可能是被你的某个钩子拦截",
 	}
 )

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/beckon/beckon/internal/jsonlimit"
+	"github.com/beckon/beckon/internal/source"
 	"github.com/beckon/beckon/question"
 )
 
@@ -30,7 +32,9 @@ type outcome struct {
 	Decider string              `json:"decider,omitempty"` // only the transcript knows
 	Reason  string              `json:"reason,omitempty"`  // typed beside a No
 	Answers map[string]spelling `json:"answers"`
-	Digest  string              `json:"digest,omitempty"` // of the result's text, if nothing else tells the verdict
+	Digest  string              `json:"digest,omitempty"` // of the result's text
+	Text    string              `json:"text,omitempty"`   // the result as the model got it, if it can hold a person's words
+	Mode    string              `json:"mode,omitempty"`   // the permission mode afterwards; only hook events know
 }
 
 // outcomeOfResult is the outcome of a call that gave this structured result.
@@ -41,7 +45,7 @@ func outcomeOfResult(result json.RawMessage) outcome {
 		AFKTimeoutMS float64
 	}
 	o := outcome{Ended: true, Verdict: allowed}
-	if json.Unmarshal(result, &found) != nil || found.Answers == nil { // not the question tool's
+	if jsonlimit.Unmarshal(result, &found) != nil || found.Answers == nil { // not the question tool's
 		return o
 	}
 	if found.AFKTimeoutMS > 0 {
@@ -54,12 +58,14 @@ func outcomeOfResult(result json.RawMessage) outcome {
 	return o
 }
 
+// maxTextBytes holds any result that Claude Code gives its model whole.
+const maxTextBytes = 256 << 10
+
 // outcomeOfText is the outcome of a call of which only the model's result is known.
 func outcomeOfText(result json.RawMessage) outcome {
-	var text string
-	_ = json.Unmarshal(result, &text) // a refusal is always a string
+	text := textOf(result)
 	if !strings.HasPrefix(text, "The user doesn't want to proceed with this tool use.") {
-		return outcome{Ended: true, Digest: digestOf(text)}
+		return outcome{Ended: true, Digest: digestOf(text), Text: text[:min(len(text), maxTextBytes)]}
 	}
 	if _, reason, ok := strings.Cut(text, "the user said:\n"); ok {
 		return outcome{Ended: true, Verdict: denied, Decider: "user", Reason: reason}
@@ -71,6 +77,7 @@ func outcomeOfText(result json.RawMessage) outcome {
 func (o outcome) or(other outcome) outcome {
 	o.Ended = o.Ended || other.Ended
 	o.Decider, o.Digest = cmp.Or(o.Decider, other.Decider), cmp.Or(o.Digest, other.Digest)
+	o.Text, o.Mode = cmp.Or(o.Text, other.Text), cmp.Or(o.Mode, other.Mode)
 	if o.Verdict == "" {
 		o.Verdict, o.Reason = other.Verdict, other.Reason
 	}
@@ -97,64 +104,92 @@ func common(outcomes []outcome) outcome {
 	return first
 }
 
-// reports says what the outcome means for an ask. It returns none while that may still change.
-func (o outcome) reports(asked []question.Question) []question.Report {
+// meaning says what the outcome means for an ask, which goes on while that may still change.
+func (o outcome) meaning(asked []question.Question) source.Outcome {
 	first := asked[0]
-	whole := func(state question.State, note question.Note) []question.Report {
-		return []question.Report{{Ask: first.Ask, State: state, Note: note}}
-	}
 	if o.Verdict == "" && denies(first) && o.Digest == digestOf(denial(first)) {
 		o.Verdict = denied
 	}
-	ours := sent(asked) && (o.Decider == byHook || o.Decider == "") && o.agrees(asked)
-	switch {
-	case !o.Ended && (o.Verdict == "" || ours || !first.Kind.Grants()):
-		return nil
+	switch ours := o.ours(asked); {
+	case !o.Ended && (o.Verdict == "" || ours || !first.Kind.Permits().WholeView):
+		return source.Outcome{}
 	case o.Verdict == "":
-		return whole(question.Withdrawn, movedOn)
+		return source.Ended(movedOn)
 	case o.Verdict == dismissed:
-		return whole(question.Undelivered, dismissedInTerminal)
+		return source.Dropped(dismissedInTerminal)
 	case o.Verdict == timedOut:
-		return whole(question.Expired, gaveUp)
+		return source.Expired(gaveUp)
 	case ours:
-		return whole(question.Delivered, question.Note{})
+		return o.passedOn(asked)
 	}
-	reports := make([]question.Report, len(asked))
-	for i, q := range asked {
-		reports[i] = question.Report{ID: q.ID, State: question.Elsewhere, Answer: o.answerTo(q)}
-		if q.Answer != nil {
-			reports[i].Note = overtaken
-		}
+	elsewhere := source.Elsewhere(o.answersTo(asked)...)
+	if slices.ContainsFunc(asked, func(q question.Question) bool { return q.Answer != nil }) {
+		return elsewhere.With(settledFirst)
 	}
-	return reports
+	return elsewhere
 }
 
-// sent reports whether the hook may have been given the ask's answers.
-func sent(asked []question.Question) bool { return !asked[0].SentAt.IsZero() }
-
-// agrees reports whether Claude Code did as the ask's answers say.
-func (o outcome) agrees(asked []question.Question) bool {
+// ours reports whether Claude Code took the decision that the hook was given.
+func (o outcome) ours(asked []question.Question) bool {
 	switch first := asked[0]; {
+	case !source.Marked(first) || o.Decider != byHook && o.Decider != "":
+		return false
 	case denies(first):
 		return o.Verdict == denied
-	case first.Kind.Grants():
+	case first.Kind.Permits().WholeView:
 		return o.Verdict == allowed
 	}
 	return o.Verdict == allowed && o.Answers != nil && !slices.ContainsFunc(asked, func(q question.Question) bool {
-		return q.Answer == nil || o.Answers[q.Question] != spell(q)
+		held, found := o.Answers[q.Question] // Claude Code loses an answer whose question's text is no good as a key
+		return q.Answer == nil || found && held != spell(q)
 	})
+}
+
+// passedOn looks for the person's words in the result that the model got. The
+// answers that Claude Code records beside that are only an echo of the hook's.
+func (o outcome) passedOn(asked []question.Question) source.Outcome {
+	switch first := asked[0]; {
+	case denies(first) && o.Digest != digestOf(denial(first)) && !strings.Contains(o.Text, first.Answer.Custom):
+		return source.Ended(source.Changed)
+	case first.Kind.Permits().WholeView:
+		return source.Taken()
+	}
+	var given, lost int
+	for _, q := range asked {
+		said := spell(q)
+		switch {
+		case said == spelling{}:
+		case o.Answers[q.Question] == said && (o.Text == "" || said.in(o.Text)):
+			given++
+		default:
+			lost++
+		}
+	}
+	switch {
+	case lost == 0:
+		return source.Taken()
+	case given == 0 && !strings.Contains(o.Text, `"="`):
+		return source.Dropped(notPassedOn)
+	}
+	return source.Ended(source.Changed)
+}
+
+func (o outcome) answersTo(asked []question.Question) []*question.Answer {
+	answers := make([]*question.Answer, len(asked))
+	for i, q := range asked {
+		answers[i] = o.answerTo(q)
+	}
+	return answers
 }
 
 // answerTo returns what was decided in Claude Code, or nil if that is not known.
 func (o outcome) answerTo(q question.Question) *question.Answer {
 	var answer *question.Answer
 	switch {
-	case q.Kind.Grants():
-		choice := question.Allow
-		if o.Verdict == denied {
-			choice = question.Deny
-		}
-		answer = &question.Answer{Options: []int{choice}, Selected: []string{q.Options[choice].Label}, Custom: o.Reason}
+	case q.Kind.Permits().WholeView && o.Verdict == denied:
+		answer = source.Verdict(q, question.Deny, o.Reason)
+	case q.Kind.Permits().WholeView:
+		answer = source.Verdict(q, question.Allow, "")
 	case o.Answers != nil:
 		answer = o.Answers[q.Question].read(q)
 	default:

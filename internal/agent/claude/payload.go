@@ -1,13 +1,18 @@
 package claude
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"path/filepath"
+	"strconv"
 	"strings"
 
+	"github.com/beckon/beckon/internal/jsonlimit"
+	"github.com/beckon/beckon/internal/source"
 	"github.com/beckon/beckon/question"
 )
 
@@ -26,9 +31,20 @@ type payload struct {
 	Turn       string `json:"prompt_id"`
 	Subagent   string `json:"agent_id"`
 	AgentType  string `json:"agent_type"`
+	Mode       string `json:"permission_mode"`
 	toolUse
+	stopped
 	Suggestions []json.RawMessage `json:"permission_suggestions"`
 	Batch       []toolUse         `json:"tool_calls"`
+
+	Notification string `json:"notification_type"`
+	Notice       string `json:"message"`
+
+	// Mod is Beckon's mod's addition to a Stop or a StopFailure.
+	Mod *struct {
+		Step string `json:"step"` // offerTurn, offerEnded, or empty on its way to the settings' hooks
+		offer
+	} `json:"beckon"`
 }
 
 type toolUse struct {
@@ -45,10 +61,16 @@ func (p payload) event() (event, error) {
 		Transcript: p.Transcript, Subagent: p.Subagent != "", Turn: p.Turn,
 	}
 	if e.Subagent {
-		e.Transcript = filepath.Join(strings.TrimSuffix(p.Transcript, ".jsonl"), "subagents", "agent-"+p.Subagent+".jsonl")
+		e.Transcript = filepath.Join(subagentsDir(p.Transcript), "agent-"+p.Subagent+".jsonl")
 	}
 	switch p.Event {
 	case sessionStart, sessionEnd:
+	case stop, stopFailure:
+		return p.stopEvent(e)
+	case notification:
+		if e.Notice = p.Notice; !isDialog(p.Notification) {
+			return e, errNothingToTell
+		}
 	case preToolUse:
 		e.Calls = []call{p.call(outcome{})}
 	case permissionRequest:
@@ -57,14 +79,41 @@ func (p payload) event() (event, error) {
 			return e, err
 		}
 		e.Calls, e.Ask = []call{p.call(outcome{})}, &ask
+		if e.Grants = p.grants(); len(e.Grants) > 0 { // a daemon that knows no grants offers this one
+			ask.Prompts[0].Wider = &question.Option{Label: firstGrantAlias(ask.Kind), Description: e.Grants[0].Option.Description}
+		}
 	case postToolUse:
-		e.Calls = []call{p.call(outcomeOfResult(p.Response))}
+		ran := outcome{Ended: true, Verdict: allowed}
+		if p.Tool == questionTool {
+			ran = outcomeOfResult(p.Response)
+		}
+		ran.Mode = p.Mode
+		e.Calls = []call{p.call(ran)}
 	case postToolBatch:
 		for _, use := range p.Batch {
-			e.Calls = append(e.Calls, use.call(outcomeOfText(use.Response)))
+			ended := outcomeOfText(use.Response)
+			if ended.Mode = p.Mode; use.Tool != questionTool {
+				ended.Text = ""
+			}
+			e.Calls = append(e.Calls, use.call(ended))
 		}
 	default:
 		return e, fmt.Errorf("unknown event %q", p.Event)
+	}
+	return e, nil
+}
+
+var errNothingToTell = errors.New("the daemon has no use for this event")
+
+func (p payload) stopEvent(e event) (event, error) {
+	switch {
+	case e.Subagent || p.Mod != nil && p.Mod.Step == "": // the mod will offer the turn
+		return e, errNothingToTell
+	case p.Mod != nil:
+		e.Name, e.Offer = p.Mod.Step, p.Mod.offer
+	}
+	if e.Name != offerEnded {
+		e.Ask = p.turnAsk()
 	}
 	return e, nil
 }
@@ -77,12 +126,14 @@ func (u toolUse) call(o outcome) call {
 // differently, a question's input gains its answers, and a plan's loses the plan.
 func (u toolUse) digest() string {
 	var input map[string]any
-	_ = json.Unmarshal(u.Input, &input) // what is no object counts as an empty one
-	switch u.Tool {
-	case questionTool:
-		input = map[string]any{"questions": input["questions"]}
-	case planTool:
+	err := jsonlimit.Unmarshal(u.Input, &input) // what is no object counts as an empty one
+	switch {
+	case u.Tool == planTool:
 		input = nil
+	case question.ReasonOf(err) == question.OverLimit:
+		return digestOf(strconv.Itoa(len(u.Input))) // the order of keys does not change it
+	case u.Tool == questionTool:
+		input = map[string]any{"questions": input["questions"]}
 	}
 	canonical, _ := json.Marshal(input) // it came from JSON
 	return digestOf(string(canonical))
@@ -96,20 +147,23 @@ func digestOf(text string) string {
 // ask turns a permission request into an ask, which the daemon completes.
 func (p payload) ask() (question.Ask, error) {
 	ask := question.Ask{Kind: question.KindApproval}
-	var input map[string]json.RawMessage
-	if err := json.Unmarshal(p.Input, &input); err != nil || input == nil || p.Tool == "" {
+	if !bytes.HasPrefix(p.Input, []byte("{")) || p.Tool == "" {
 		return ask, fmt.Errorf("the request for %q has no input that Beckon knows", p.Tool)
 	}
-	var err error
-	switch p.Tool {
-	case questionTool:
+	if p.Tool != questionTool && p.Tool != planTool {
+		ask.Prompts = []question.Prompt{p.grantPrompt(p.approvalPrompt())}
+		return ask, nil
+	}
+	var input map[string]json.RawMessage
+	err := jsonlimit.Unmarshal(p.Input, &input)
+	switch {
+	case err != nil:
+	case p.Tool == questionTool:
 		ask.Kind = question.KindQuestion
 		ask.Prompts, err = questionPrompts(input["questions"])
-	case planTool:
+	default:
 		ask.Kind = question.KindPlan
 		ask.Prompts = []question.Prompt{p.grantPrompt(planPrompt(input))}
-	default:
-		ask.Prompts = []question.Prompt{p.grantPrompt(p.approvalPrompt())}
 	}
 	return ask, err
 }
@@ -123,24 +177,25 @@ func (p payload) grantPrompt(prompt question.Prompt) question.Prompt {
 		prompt.Detail, prompt.Incomplete = strings.ToValidUTF8(prompt.Detail[:maxDetailBytes], ""), true
 	}
 	if p.Subagent != "" {
-		prompt.Header += " · " + strings.TrimSpace(p.AgentType+" subagent")
+		prompt.Header = strings.TrimPrefix(prompt.Header+" · "+strings.TrimSpace(p.AgentType+" subagent"), " · ")
 	}
-	prompt.Wider = p.widerOption()
 	return prompt
 }
 
 // decision is what a PermissionRequest hook prints.
 type decision struct {
-	Behavior    string            `json:"behavior"`
-	Message     string            `json:"message,omitempty"`
-	Input       any               `json:"updatedInput,omitempty"`
-	Permissions []json.RawMessage `json:"updatedPermissions,omitempty"`
+	Behavior    string   `json:"behavior"`
+	Message     string   `json:"message,omitempty"`
+	Input       any      `json:"updatedInput,omitempty"`
+	Permissions []update `json:"updatedPermissions,omitempty"`
 }
 
 // output turns the answered questions of the payload's ask into the hook's output.
 func (p payload) output(answered []question.Question) any {
 	d := decision{Behavior: "allow"}
 	switch first := answered[0]; {
+	case first.Kind == question.KindTurn:
+		return map[string]string{"text": source.PromptOf(first)}
 	case first.Kind == question.KindQuestion:
 		d.Input = withAnswers(p.Input, answered)
 	case denies(first):
@@ -149,16 +204,22 @@ func (p payload) output(answered []question.Question) any {
 		d.Input = p.Input // without it, Claude Code ignores the approval
 		fallthrough
 	default:
-		if first.Answer.Options[0] == question.AllowWider {
-			d.Permissions = p.widerUpdates()
-		}
+		d.Permissions = chosenUpdates(first, p.grants())
 	}
 	return map[string]any{"hookSpecificOutput": map[string]any{"hookEventName": permissionRequest, "decision": d}}
 }
 
+// chosenUpdates returns the changes to Claude Code's permissions that q's answer makes.
+func chosenUpdates(q question.Question, grants []grant) []update {
+	if i := q.Answer.Options[0] - question.AllowWider; i >= 0 && i < len(grants) {
+		return grants[i].Updates
+	}
+	return nil
+}
+
 // denies reports whether q is an approval or a plan that was refused.
 func denies(q question.Question) bool {
-	return q.Kind.Grants() && q.Answer != nil && len(q.Answer.Options) == 1 && q.Answer.Options[0] == question.Deny
+	return q.Kind.Permits().WholeView && q.Answer != nil && len(q.Answer.Options) == 1 && q.Answer.Options[0] == question.Deny
 }
 
 // denial is what the model reads in place of the tool's result.

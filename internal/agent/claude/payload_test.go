@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"syscall"
 	"testing"
@@ -43,10 +44,7 @@ func requestFor(tool, input string, suggestions ...string) payload {
 // answered returns the payload's questions, with one reply each if any are given.
 func answered(t *testing.T, p payload, replies ...question.Reply) []question.Question {
 	t.Helper()
-	ask, err := p.ask()
-	if err != nil {
-		t.Fatal(err)
-	}
+	ask := withChoices(must(p.ask())(t), p.grants())
 	ask.Agent, ask.Key = question.Agent{Kind: Name, Session: "s"}, "k"
 	asked, err := ask.Questions()
 	if err != nil {
@@ -64,6 +62,10 @@ func answered(t *testing.T, p payload, replies ...question.Reply) []question.Que
 }
 
 func choose(options ...int) question.Reply { return question.Reply{Options: options} }
+
+func bashRule(content string) string {
+	return fmt.Sprintf(`{"type":"addRules","behavior":"allow","destination":"localSettings","rules":[{"toolName":"Bash","ruleContent":%q}]}`, content)
+}
 
 func TestGolden(t *testing.T) {
 	type replies = []question.Reply
@@ -83,8 +85,14 @@ func TestGolden(t *testing.T) {
 		"question-preview": {requestFor(questionTool, `{"answers":{"Layout?":"planted"},"metadata":{"source":"x"},"questions":[{"question":"Layout?",
 			"options":[{"label":"Rows","preview":"a\nb"},{"label":"Columns","preview":"a b"}]}]}`), []replies{{skip}}},
 		"command":          {captured(t, "PermissionRequest Bash"), verdicts},
-		"command-subagent": {captured(t, "PermissionRequest Bash, background subagent"), nil},
-		"command-unboxed":  {requestFor("Bash", `{"command":"a &&\nb","timeout":5000,"run_in_background":true,"dangerouslyDisableSandbox":true}`), nil},
+		"command-prefix":   {requestFor("Bash", `{"command":"node check.js (1)"}`, bashRule("node check.js (1)")), []replies{{choose(2)}, {choose(3)}, {choose(4)}}},
+		"command-push":     {requestFor("Bash", `{"command":"git push --force"}`, bashRule("git push *")), nil},
+		"command-launcher": {requestFor("Bash", `{"command":"sudo ./x"}`, bashRule("sudo ./x")), nil},
+		"question-no-label": {requestFor(questionTool, `{"questions":[{"question":"When?","multiSelect":true,
+			"options":[{"label":"","description":"Never"},{"label":" "},{"label":"(notes only)"}]}]}`), []replies{{choose(0, 1, 2)}}},
+		"write-forged-name": {requestFor("Write", `{"file_path":"run.sh\n+++ notes.txt","content":"x\n"}`), nil},
+		"command-subagent":  {captured(t, "PermissionRequest Bash, background subagent"), nil},
+		"command-unboxed":   {requestFor("Bash", `{"command":"a &&\nb","timeout":5000,"run_in_background":true,"dangerouslyDisableSandbox":true}`), nil},
 		"command-new-field": {requestFor("Bash", `{"command":"ls","as_user":"root"}`,
 			rule, `{"type":"somethingNew","destination":"session"}`), nil},
 		"plan":            {captured(t, "PermissionRequest ExitPlanMode"), verdicts},
@@ -100,10 +108,7 @@ func TestGolden(t *testing.T) {
 		"other-tool-bare": {requestFor("mcp__db__reset", `{}`), nil},
 	} {
 		t.Run(name, func(t *testing.T) {
-			ask, err := c.payload.ask()
-			if err != nil {
-				t.Fatal(err)
-			}
+			ask := withChoices(must(c.payload.ask())(t), c.payload.grants())
 			got := fmt.Sprintf("-- %s --\n%s", ask.Kind, toJSON(ask.Prompts))
 			for _, given := range c.answers {
 				label, _ := json.Marshal(given)
@@ -155,6 +160,45 @@ func TestWritingToAPipeDoesNotReadIt(t *testing.T) {
 	q := answered(t, requestFor("Write", fmt.Sprintf(`{"file_path":%q,"content":"x\n"}`, pipe)))[0]
 	if !strings.Contains(q.Question, "not shown") || !strings.Contains(q.Detail, "+x") {
 		t.Errorf("got %q with %q", q.Question, q.Detail)
+	}
+}
+
+func TestALinkIsNamedWithWhatItLeadsTo(t *testing.T) {
+	project, outside := t.TempDir(), resolve(t.TempDir())
+	if err := os.Symlink(outside, project+"/docs"); err != nil {
+		t.Fatal(err)
+	}
+	for name, want := range map[string]string{
+		"docs/keys": "Create docs/keys, which leads to " + outside + "/keys?",
+		"src/a.go":  "Create src/a.go?",
+	} {
+		p := requestFor("Write", fmt.Sprintf(`{"file_path":%q,"content":"x"}`, project+"/"+name))
+		p.Dir = project
+		if got := p.approvalPrompt().Question; got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestSmallEntriesDoNotMultiply(t *testing.T) {
+	many, deep := strings.Repeat("{},", 350_000)+"{}", strings.Repeat("[", 9000)+strings.Repeat("]", 9000)
+	for name, fields := range map[string]string{
+		"questions":   `"tool_name":"AskUserQuestion","tool_input":{"questions":[` + many + `]}`,
+		"options":     `"tool_name":"AskUserQuestion","tool_input":{"questions":[{"options":[` + many + `]}]}`,
+		"calls":       `"tool_calls":[` + many + `]`,
+		"suggestions": `"tool_name":"Read","tool_input":{},"permission_suggestions":[` + many + `]`,
+		"arguments":   `"tool_name":"mcp__db__put","tool_input":{"rows":[` + many + `]}`,
+		"nesting":     `"tool_name":"mcp__db__put","tool_input":{"rows":` + deep + `}`,
+	} {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		if p, err := readPayload(strings.NewReader(`{"hook_event_name":"PermissionRequest",` + fields + `}`)); err == nil {
+			_, _ = p.event()
+		}
+		runtime.ReadMemStats(&after)
+		if used := (after.TotalAlloc - before.TotalAlloc) >> 20; used > 16 {
+			t.Errorf("%d KiB of %s took %d MiB", len(fields)>>10, name, used)
+		}
 	}
 }
 

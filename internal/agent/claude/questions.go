@@ -1,6 +1,7 @@
 package claude
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -75,22 +76,38 @@ type spelling struct {
 	Notes string `json:"notes,omitempty"`
 }
 
+// notesOnly is what Claude Code holds for a note with no choice. Like no text at all, it is no answer.
+const notesOnly = "(notes only)"
+
 // spell writes a question's answer as Claude Code's own dialog would.
 func spell(q question.Question) spelling {
 	a := q.Answer
+	var chosen []string
+	for _, i := range a.Options {
+		chosen = append(chosen, optionName(q, i))
+	}
 	switch {
-	case len(a.Selected) == 0:
+	case len(chosen) == 0:
 		return spelling{Text: a.Custom}
 	case !q.MultiSelect:
-		return spelling{Text: a.Selected[0], Notes: a.Custom}
+		return spelling{Text: chosen[0], Notes: a.Custom}
 	}
 	var items []string
-	for _, item := range append(slices.Clone(a.Selected), a.Custom) {
+	for _, item := range append(chosen, a.Custom) {
 		if item != "" {
 			items = append(items, quoteItem(item))
 		}
 	}
 	return spelling{Text: strings.Join(items, listSeparator)}
+}
+
+// optionName is an option's label, unless the model could not tell that from no answer.
+func optionName(q question.Question, i int) string {
+	option := q.Options[i]
+	if label := strings.TrimSpace(option.Label); label != "" && label != notesOnly {
+		return option.Label
+	}
+	return strings.TrimSuffix(fmt.Sprintf("Option %d: %s", i+1, cmp.Or(option.Description, option.Label)), ": ")
 }
 
 func quoteItem(item string) string {
@@ -100,8 +117,16 @@ func quoteItem(item string) string {
 	return strings.TrimSuffix(toJSON(item), "\n")
 }
 
+// in reports whether the result that the model got holds the answer whole.
+func (s spelling) in(result string) bool {
+	return strings.Contains(result, `"="`+s.Text+`"`) && strings.Contains(result, s.Notes)
+}
+
 // read is the reverse of spell.
 func (s spelling) read(q question.Question) *question.Answer {
+	if s.Text == notesOnly {
+		s.Text = ""
+	}
 	items := []string{s.Text}
 	if q.MultiSelect {
 		items = splitItems(s.Text)
@@ -110,11 +135,16 @@ func (s spelling) read(q question.Question) *question.Answer {
 	var free []string
 	for _, item := range items {
 		i := slices.IndexFunc(q.Options, func(o question.Option) bool { return o.Label == item })
-		if i < 0 {
+		for j := range q.Options {
+			if optionName(q, j) == item {
+				i = j
+			}
+		}
+		if i < 0 || item == "" {
 			free = append(free, item)
 			continue
 		}
-		answer.Options, answer.Selected = append(answer.Options, i), append(answer.Selected, item)
+		answer.Options, answer.Selected = append(answer.Options, i), append(answer.Selected, q.Options[i].Label)
 	}
 	answer.Custom = strings.Join(free, listSeparator)
 	if answer.Custom != "" && s.Notes != "" {

@@ -14,6 +14,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/beckon/beckon/internal/backoff"
+	"github.com/beckon/beckon/internal/jsonlimit"
 	"github.com/beckon/beckon/internal/proc"
 	"github.com/beckon/beckon/internal/wire"
 )
@@ -28,31 +30,39 @@ const (
 	// restartWait is how long a hook that keeps Claude Code from asking in its
 	// own way waits for a daemon that has gone.
 	restartWait = 10 * time.Second
-	maxPause    = 500 * time.Millisecond
+	// maxPause is the longest between two tries at a daemon that has gone, and idlePause at one that was never there.
+	maxPause  = 500 * time.Millisecond
+	idlePause = 3 * time.Second
 )
 
-// Relay is one run of the hook. It tells the daemon at socket of the payload
-// on stdin and, for a permission request, waits and prints the decision. After
-// an error it has printed nothing, and Claude Code goes on as without Beckon.
+// Relay is one run of the hook. It tells the daemon at socket of the payload on
+// stdin. For a permission request it then waits and prints the decision, and for
+// a turn that the mod offers, the next prompt. After an error it has printed
+// nothing, and Claude Code goes on as without Beckon.
 func Relay(ctx context.Context, socket string, stdin io.Reader, stdout *os.File) error {
-	var p payload
-	if err := json.NewDecoder(io.LimitReader(stdin, maxPayloadBytes)).Decode(&p); err != nil {
+	began := time.Now()
+	p, err := readPayload(stdin)
+	if err != nil {
 		return err
 	}
 	e, err := p.event()
 	if err != nil {
 		return err
 	}
-	if e.Session.Process, err = claudeProcess(); err != nil {
+	e.At = began
+	if err := e.Session.complete(p.Mod != nil); err != nil {
 		return err
 	}
-	e.Session.Version = claudeVersion()
 	conn, err := wire.Connect(wire.Address{Socket: socket})
 	if err != nil {
 		return err
 	}
 	defer conn.Close()
-	if e.Ask == nil {
+	switch e.Name {
+	case permissionRequest:
+		e.Ask.OnScreen = !e.Subagent && e.Session.Entrypoint != printEntrypoint
+	case offerTurn, offerEnded:
+	default:
 		_, err := post(ctx, conn, e, tellWait)
 		return err
 	}
@@ -62,7 +72,6 @@ func Relay(ctx context.Context, socket string, stdin io.Reader, stdout *os.File)
 		return err
 	}
 	e.Hook = self.ID
-	e.Ask.OnScreen = !e.Subagent && os.Getenv("CLAUDE_CODE_ENTRYPOINT") != "sdk-cli" // claude -p
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	go whenClosed(int32(stdout.Fd()), cancel)
@@ -73,32 +82,38 @@ func Relay(ctx context.Context, socket string, stdin io.Reader, stdout *os.File)
 	return json.NewEncoder(stdout).Encode(p.output(got.Answered))
 }
 
-// raiseAndAwait rides out restarts of a daemon that took the first call. It
-// needs no farewell: the daemon sees this process exit.
+func readPayload(stdin io.Reader) (p payload, err error) {
+	var data json.RawMessage
+	if err = json.NewDecoder(io.LimitReader(stdin, maxPayloadBytes)).Decode(&data); err == nil {
+		err = jsonlimit.Unmarshal(data, &p, "tool_input", "tool_response")
+	}
+	return p, err
+}
+
+// raiseAndAwait rides out restarts of a daemon that took the first call. The mod
+// holds nothing up, so its calls also wait for a daemon that is not there yet.
+// It needs no farewell: the daemon sees this process exit.
 func raiseAndAwait(ctx context.Context, conn *wire.Conn, e event) (reply, error) {
-	onScreen, limit := e.Ask.OnScreen, raiseWait
+	patient, limit := e.Ask != nil && e.Ask.OnScreen, raiseWait
 	var lostAt time.Time
-	var pause time.Duration
+	pauses := backoff.Pauses{First: 10 * time.Millisecond, Longest: maxPause}
+	if e.Name != permissionRequest {
+		lostAt, pauses.Longest = time.Now(), idlePause
+	}
 	for {
 		got, err := post(ctx, conn, e, limit)
 		switch {
 		case got.Raised:
-			e, limit = event{Name: awaitAnswers, Session: e.Session, Hook: e.Hook}, 0
-			lostAt = time.Now()
+			e, limit = event{Name: awaitAnswers, Session: e.Session, Hook: e.Hook, Offer: e.Offer}, 0
+			lostAt, pauses = time.Now(), backoff.Pauses{First: pauses.First, Longest: maxPause}
 			continue
 		case errors.Is(err, wire.ErrInterrupted):
 			lostAt = time.Now()
 		case !errors.Is(err, wire.ErrUnreachable) || lostAt.IsZero():
 			return got, err
 		}
-		if e.Session.Process.Gone() || !onScreen && time.Since(lostAt) > restartWait {
+		if e.Session.Process.Gone() || !patient && time.Since(lostAt) > restartWait || !pauses.Wait(ctx) {
 			return reply{}, err
-		}
-		pause = min(2*pause+10*time.Millisecond, maxPause)
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-			return reply{}, ctx.Err()
 		}
 	}
 }
@@ -114,11 +129,19 @@ func post(ctx context.Context, conn *wire.Conn, e event, limit time.Duration) (g
 	return got, err
 }
 
-// claudeProcess finds Claude Code, which is not the parent if a shell runs the hook.
-func claudeProcess() (proc.ID, error) {
-	named, _ := strconv.Atoi(os.Getenv("CLAUDE_PID"))
-	info, err := proc.Find(cmp.Or(named, os.Getppid()))
-	return info.ID, err
+// complete adds what only the hook's environment knows. Claude Code is not the
+// parent if a shell runs the hook; the mod's child may inherit another's CLAUDE_PID.
+func (id *identity) complete(fromMod bool) error {
+	pid := os.Getppid()
+	if named, err := strconv.Atoi(os.Getenv("CLAUDE_PID")); err == nil && !fromMod {
+		pid = named
+	}
+	info, err := proc.Find(pid)
+	id.Process, id.Version, id.Home, id.Entrypoint = info.ID, claudeVersion(), Home(), os.Getenv("CLAUDE_CODE_ENTRYPOINT")
+	if !fromMod {
+		id.Project = cmp.Or(os.Getenv("CLAUDE_PROJECT_DIR"), id.Dir)
+	}
+	return err
 }
 
 // claudeVersion reads a value such as "claude-code_2-1-358_harness".

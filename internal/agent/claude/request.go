@@ -2,227 +2,176 @@ package claude
 
 import (
 	"context"
-	"errors"
-	"io/fs"
-	"path/filepath"
 	"slices"
-	"sync"
+	"sync/atomic"
 	"time"
 
-	"github.com/beckon/beckon/internal/inbox"
 	"github.com/beckon/beckon/internal/proc"
-	"github.com/beckon/beckon/internal/wire"
+	"github.com/beckon/beckon/internal/source"
+	"github.com/beckon/beckon/internal/source/files"
 	"github.com/beckon/beckon/question"
 )
 
-// retryWait paces attempts while the inbox cannot be written.
-const retryWait = 5 * time.Second
+// maxResultRunes is what is left for people's words of the 50,000 characters
+// past which Claude Code gives its model only the start of a tool's result.
+const maxResultRunes = 45_000
 
-// memo is what a request needs to carry on after a restart.
+// memo is what an ask needs to carry on after a restart.
 type memo struct {
-	Session    identity   `json:"session"`
-	Hook       proc.ID    `json:"hook"`
-	Subagent   bool       `json:"subagent,omitempty"`
-	Call       call       `json:"call"`            // as the request gave it, with no id
-	Calls      []string   `json:"calls,omitempty"` // the ids that it may have
-	Transcript transcript `json:"transcript"`
+	Session    identity    `json:"session"`
+	Hook       proc.ID     `json:"hook"`
+	Subagent   bool        `json:"subagent,omitempty"`
+	Call       call        `json:"call"`            // as the request gave it, with no id
+	Calls      []string    `json:"calls,omitempty"` // the ids that it may have
+	Transcript files.Lines `json:"transcript"`
+	Grants     []grant     `json:"grants,omitempty"`
+	Announced  bool        `json:"announced,omitempty"` // no hook waits for it
+	At         time.Time   `json:"at,omitzero"`
 }
 
-// request is one permission request, from its ask until it is known how that ended.
+// request is one dialog, from its ask until it is known how that ended.
 type request struct {
-	memo    // the Source's mutex guards Calls, and turn guards Transcript
-	source  *Source
+	memo    // the session's mutex guards Calls, and only the judge touches Transcript
 	session *session
-	ask     string
 	path    string // of the transcript
-	woken   chan struct{}
-	heard   outcomes // from hook events; the Source's mutex guards it
+	ask     atomic.Pointer[source.Ask]
+	atDesk  atomic.Bool // there has been input since a subagent's dialog was held back
 
-	turn     sync.Mutex // held from looking at the evidence to acting on it
-	written  outcomes   // from the transcript
-	overAt   time.Time  // when to stop waiting for the transcript
-	finished bool
+	// The session's mutex guards these.
+	heard  outcomes // from hook events
+	sentAt time.Time
+
+	// These are the judge's.
+	written outcomes // from the transcript
+	deadline
 }
 
-// newRequest registers a request. The caller holds the mutex.
-func (s *Source) newRequest(m memo) *request {
-	r := &request{
-		memo: m, source: s, session: s.join(m.Session), path: filepath.Clean(m.Transcript.Path),
-		woken: make(chan struct{}, 1), heard: outcomes{}, written: outcomes{},
-	}
-	s.requests[m.Hook] = r
+// newRequest registers a request, so that it misses no event. The caller holds the mutex.
+func (s *session) newRequest(key string, m memo) *request {
+	r := &request{memo: m, session: s, path: m.Transcript.Path, heard: outcomes{}, written: outcomes{}}
+	s.requests[key] = r
 	return r
 }
 
-func (r *request) wake() {
-	select {
-	case r.woken <- struct{}{}:
-	default:
-	}
+func (s *session) forget(key string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.requests, key)
+	s.calmSince = time.Now()
+	s.woken.Raise()
 }
 
-// hear takes in a hook event. The caller holds the Source's mutex.
-func (r *request) hear(c call) {
-	r.heard[c.ID] = r.heard[c.ID].or(c.Outcome)
-	r.wake()
+// raiseRequest opens the ask of a permission request, and reports whether its hook should wait.
+// The hook may be repeating itself after a restart.
+func (s *session) raiseRequest(ctx context.Context, e event) (waits bool, err error) {
+	m := memo{Session: s.identity(), Hook: e.Hook, Subagent: e.Subagent, Call: e.Calls[0], Grants: e.Grants, At: e.At}
+	// A subagent's dialog opens only when the hook has exited.
+	m.Announced = e.Subagent && !s.opts.Presence.SaidAway("")
+	if m.Announced && !m.Session.attended() || m.Session.Entrypoint == printEntrypoint && !s.opts.PrintApprovals() {
+		return false, nil
+	}
+	key, fromNow := e.key(), files.End(e.Transcript)
+	s.mu.Lock()
+	if s.requests[key] != nil {
+		s.mu.Unlock()
+		return !m.Announced, nil
+	}
+	m.Calls, m.Transcript = s.calls.candidates(e, fromNow)
+	s.supersede(m.Call)
+	r := s.newRequest(key, m)
+	s.mu.Unlock()
+
+	around := awaitBackground(ctx, e.Transcript, m.Calls)
+	s.retitle(around)
+	ask := withChoices(*e.Ask, e.Grants)
+	ask.Key, ask.Context, ask.Announce = key, around.said, m.Announced
+	return !m.Announced, r.raise(ctx, ask, m)
 }
 
-// follow looks at the evidence whenever there may be more, until the ask is settled.
-func (r *request) follow(ctx context.Context) {
-	s := r.source
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer s.transcripts.forget(r)
-	defer context.AfterFunc(r.session.ctx, r.wake)()
-	go func() {
-		_ = r.Hook.Wait(ctx) // if it cannot be watched, the transcript still tells
-		r.wake()
-	}()
-	for ctx.Err() == nil {
-		var awayChanged <-chan struct{}
-		if r.Subagent {
-			awayChanged = s.opts.Inbox.Changed()
-		}
-		if err := s.transcripts.watch(r); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			s.opts.Log.Warn("cannot watch Claude Code's transcript, so receipts will be late", "error", err)
-		}
-		r.turn.Lock()
-		_, err := r.settle(ctx)
-		finished := r.finished
-		r.turn.Unlock()
-		if finished {
-			s.mu.Lock()
-			defer s.mu.Unlock()
-			delete(s.requests, r.Hook)
-			return
-		}
-		if err != nil && ctx.Err() == nil {
-			s.opts.Log.Error("cannot record what became of a question of Claude Code", "ask", r.ask, "error", err)
-			time.AfterFunc(retryWait, r.wake)
-		}
-		select {
-		case <-r.woken:
-		case <-awayChanged:
-		case <-ctx.Done():
+// withChoices completes a hook's ask with the wider permissions, and with the limit on an answer.
+func withChoices(ask question.Ask, grants []grant) question.Ask {
+	ask.Prompts = slices.Clone(ask.Prompts)
+	for i := range ask.Prompts {
+		prompt := &ask.Prompts[i]
+		prompt.Rule = &question.Rule{MaxLength: maxResultRunes / len(ask.Prompts)}
+		for j, g := range grants {
+			if j == 0 {
+				prompt.Wider, prompt.WiderAlias = &g.Option, firstGrantAlias(ask.Kind)
+			} else {
+				prompt.MoreWider = append(prompt.MoreWider, g.Option)
+			}
 		}
 	}
+	return ask
 }
 
-// settle ends the ask if the evidence allows, and otherwise returns its questions. The caller holds turn.
-func (r *request) settle(ctx context.Context) ([]question.Question, error) {
-	if r.finished {
-		return nil, nil
-	}
-	in := r.source.opts.Inbox
-	records, err := in.Select(ctx, inbox.Query{Ask: r.ask})
+func (r *request) raise(ctx context.Context, ask question.Ask, m memo) error {
+	raised, err := r.session.Raise(ctx, ask, m, r.judge)
 	if err != nil {
-		return nil, err
+		r.session.forget(ask.Key)
+		return err
 	}
-	asked := inbox.Questions(records)
-	if slices.ContainsFunc(asked, func(q question.Question) bool { return !q.State.Final() }) {
-		reports := r.judge(asked)
-		if len(reports) == 0 {
-			return asked, nil
-		}
-		if r.source.ctx.Err() != nil { // the daemon's end is not the session's, and the hook must come back
-			return nil, question.Refuse(wire.Stopping, "the daemon is stopping")
-		}
-		if err := in.Report(ctx, inbox.Local, reports...); err != nil {
-			return nil, err
-		}
-	}
-	r.finished = true
-	r.wake()
-	return nil, nil
-}
-
-// judge returns the reports that end the ask, or none if it goes on.
-func (r *request) judge(asked []question.Question) []question.Report {
-	// The order matters: what a process did before it ended is in the transcript read after.
-	hookGone, claudeGone := r.Hook.Gone(), r.Session.Process.Gone()
-	over := claudeGone || r.session.ctx.Err() != nil
-	kept := r.Transcript.read(r.written.note)
-	written, all := r.evidence()
-	if reports := written.reports(asked); reports != nil {
-		return reports
-	}
-	end := func(note question.Note) []question.Report {
-		return []question.Report{{Ask: r.ask, State: question.Withdrawn, Note: note}}
-	}
-	switch {
-	case all.Ended || over && sent(asked):
-		// Hook events do not say who decided, so the transcript gets its time.
-		if nothingToAdd := claudeGone || !kept && all.Verdict != ""; !nothingToAdd && !r.waitedForTranscript() {
-			return nil
-		}
-		if !all.Ended && all.Verdict == "" {
-			return end(sessionOver)
-		}
-		all.Ended = true
-		return all.reports(asked)
-	case over:
-		return end(sessionOver)
-	case sent(asked):
-		return nil
-	case hookGone:
-		return end(stoppedWaiting)
-	case r.Subagent && asked[0].State == question.Open && !r.source.opts.Inbox.Away(""):
-		return end(handedBack)
-	}
+	r.follow(ask.Key, raised)
 	return nil
 }
 
-// evidence returns the outcome by the transcript alone, and with hook events too.
-func (r *request) evidence() (written, all outcome) {
-	r.source.mu.Lock()
-	defer r.source.mu.Unlock()
-	var byTranscript, byBoth []outcome
-	for _, id := range r.Calls {
-		byTranscript, byBoth = append(byTranscript, r.written[id]), append(byBoth, r.written[id].or(r.heard[id]))
+// follow has the request judged whenever there may be more evidence.
+func (r *request) follow(key string, ask *source.Ask) {
+	r.ask.Store(ask)
+	if r.path != "" {
+		ask.WakeOn(r.path)
 	}
-	return common(byTranscript), common(byBoth)
+	if !r.Announced {
+		ask.WakeAtExit(r.Hook)
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	if presence := r.session.opts.Presence; r.Subagent && !r.Announced {
+		ask.WakeWith(presence.Changed)
+		go func() {
+			if r.session.identity().attended() && presence.AwaitInput(ctx) == nil {
+				r.atDesk.Store(true)
+				ask.Wake()
+			}
+		}()
+		go func() {
+			_ = r.Hook.Wait(ctx) // then nothing is held back, and the sensors may rest
+			cancel()
+		}()
+	}
+	go func() {
+		<-ask.Done()
+		cancel()
+		r.session.forget(key)
+	}()
 }
 
-// waitedForTranscript reports whether flushWait has passed since it was first called.
-func (r *request) waitedForTranscript() bool {
-	if r.overAt.IsZero() {
-		r.overAt = time.Now().Add(flushWait)
-		time.AfterFunc(flushWait, r.wake)
+func (r *request) wake() {
+	if ask := r.ask.Load(); ask != nil {
+		ask.Wake()
 	}
-	return !time.Now().Before(r.overAt)
 }
 
-// await gives the hook its answers, or nothing once the ask has ended without them.
-//
-// A hook that comes back after a restart gets them even if they were marked:
-// it would not be asking had it received them, and it prints only once.
-func (r *request) await(ctx context.Context) (reply, error) {
-	in := r.source.opts.Inbox
-	if _, err := in.Await(ctx, inbox.Local, r.ask); err != nil {
-		return reply{}, err
-	}
-	r.turn.Lock()
-	defer r.turn.Unlock()
-	asked, err := r.settle(ctx)
-	if err != nil || asked == nil || slices.ContainsFunc(asked, func(q question.Question) bool { return q.State.Final() }) {
-		return reply{}, err
-	}
-	if !sent(asked) {
-		if !r.overAt.IsZero() { // the call has ended without these answers
-			return reply{}, nil
-		}
-		ids := make([]string, len(asked))
-		for i, q := range asked {
-			ids[i] = q.ID
-		}
-		if err := in.Mark(ctx, inbox.Local, ids...); err != nil {
-			return reply{}, err
+// callEnded passes the news on to the requests that it can be about. If the call is a
+// stranger, they include one whose call's beginning was missed. The caller holds the mutex.
+func (s *session) callEnded(e event, c call) {
+	stranger := s.calls.retire(c.ID)
+	var unpaired []*request
+	for _, r := range s.requests {
+		switch {
+		case slices.Contains(r.Calls, c.ID):
+			stranger = false
+			r.hear(c)
+		case len(r.Calls) == 0 && r.path == e.Transcript && r.Call.Tool == c.Tool && r.Call.Digest == c.Digest:
+			unpaired = append(unpaired, r)
 		}
 	}
-	// An allowed call shows who allowed it only when it ends, which can take hours.
-	report := question.Report{Ask: r.ask, Offered: true}
-	if asked[0].Kind == question.KindApproval && !denies(asked[0]) {
-		report = question.Report{Ask: r.ask, Note: awaitingEnd}
+	if stranger && len(unpaired) == 1 {
+		unpaired[0].Calls = []string{c.ID}
+		unpaired[0].hear(c)
 	}
-	return reply{Answered: asked}, in.Report(ctx, inbox.Local, report)
+}
+
+func (r *request) hear(c call) {
+	r.heard[c.ID] = r.heard[c.ID].or(c.Outcome)
+	r.wake()
 }

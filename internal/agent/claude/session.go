@@ -1,134 +1,205 @@
 package claude
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
-	"fmt"
-	"slices"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
 
-	"github.com/beckon/beckon/internal/project"
-	"github.com/beckon/beckon/question"
+	"github.com/beckon/beckon/internal/source"
+	"github.com/beckon/beckon/internal/source/files"
 )
 
-// sessionPrefix begins the settings that list living sessions, so that a restart does not hide the idle ones.
-const sessionPrefix = "claude/session/"
-
-// maxCalls bounds the calls that a session remembers, begun or ended.
-const maxCalls = 256
-
-// session is a living session. The Source's mutex guards all but its context.
+// session is what Beckon knows of one running conversation, beyond what it knows of any agent's.
 type session struct {
-	identity
-	ctx       context.Context // ends with the session, or with the daemon
-	end       context.CancelFunc
-	announced []announcement
-	retired   []string // the latest calls that have asked or ended
+	*source.Session
+	opts  *Options
+	woken source.Signal
+
+	mu         sync.Mutex // never held over I/O
+	id         identity
+	transcript string // the main agent's
+	calls      calls
+	requests   map[string]*request // by their asks' keys
+	status     status              // from its file; failing that, from hook events
+	notice     event               // the last Notification
+	stop       *event              // a Stop that no mod will offer, until it is raised
+	modless    bool                // its last turn ended with no mod to offer it
+	calmSince  time.Time           // when a request last ended, or this daemon met the session
 }
 
-// announcement is a call that has begun, and may yet ask for permission.
-type announcement struct {
-	call
-	turn       string
-	transcript transcript // from when it began
+func (s *session) identity() identity {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.id
 }
 
-func (id identity) agent() question.Agent {
-	return question.Agent{Kind: Name, Session: id.ID, Dir: id.Dir, Branch: project.Branch(id.Dir), Title: id.Title}
+func (s *session) currentStatus() status {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.status
 }
 
-func (k sessionKey) setting() string {
-	return fmt.Sprintf("%s%s/%d", sessionPrefix, k.ID, k.Process.PID)
+func (s *session) lacksMod() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.modless && s.id.attended()
 }
 
-// join returns the session, which it begins to watch if it is new. The caller holds the mutex.
-func (s *Source) join(id identity) *session {
-	if known := s.sessions[id.sessionKey]; known != nil {
-		known.Dir = id.Dir
-		return known
+// learn adds what an event or a stored record says of the session.
+func (s *session) learn(id identity) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	old := s.id
+	if id.Home != "" && id.Home != old.Home {
+		s.woken.Raise()
 	}
-	joined := &session{identity: id}
-	joined.ctx, joined.end = context.WithCancel(s.ctx)
-	s.sessions[id.sessionKey] = joined
-	s.spawn(func() { s.watchSession(joined, id) })
-	return joined
-}
-
-func (s *Source) watchSession(watched *session, id identity) {
-	stored, _ := json.Marshal(id) // plain fields
-	s.store(id.setting(), string(stored))
-	if err := id.Process.Wait(watched.ctx); err != nil && watched.ctx.Err() == nil {
-		s.opts.Log.Warn("cannot watch Claude Code's process", "error", err)
-		<-watched.ctx.Done()
-	}
-	if s.ctx.Err() == nil {
-		s.store(id.setting(), "")
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.leave(watched)
+	s.id = identity{
+		sessionKey: id.sessionKey, Dir: cmp.Or(id.Dir, old.Dir), Title: cmp.Or(id.Title, old.Title), Version: cmp.Or(id.Version, old.Version),
+		Home: cmp.Or(id.Home, old.Home), Project: cmp.Or(id.Project, old.Project), Entrypoint: cmp.Or(id.Entrypoint, old.Entrypoint),
 	}
 }
 
-// leave ends a session. The caller holds the mutex.
-func (s *Source) leave(ended *session) {
-	ended.end()
-	if s.sessions[ended.sessionKey] == ended {
-		delete(s.sessions, ended.sessionKey)
+// observe takes in an event that no hook waits on.
+func (s *session) observe(e event) {
+	fromNow := files.End(e.Transcript)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !e.Subagent {
+		s.transcript = e.Transcript
+	}
+	state := busy
+	switch e.Name {
+	case preToolUse:
+		s.calls.begin(e, fromNow)
+	case postToolUse, postToolBatch:
+		for _, c := range e.Calls {
+			s.callEnded(e, c)
+		}
+	case notification:
+		state, s.notice = waiting, e
+	case stop, stopFailure:
+		state, s.stop, s.modless = idle, &e, true
+	default:
+		return
+	}
+	if s.status.PID == 0 && !e.Subagent && state != s.status.Status {
+		s.status = status{Status: state, StatusUpdatedAt: e.At.UnixMilli()}
+		s.woken.Raise()
+	} else if state != busy {
+		s.woken.Raise()
 	}
 }
 
-func (s *Source) store(key, value string) {
-	if err := s.opts.Store.SetSetting(s.ctx, key, value); err != nil && s.ctx.Err() == nil {
-		s.opts.Log.Warn("cannot store the list of Claude Code's sessions", "error", err)
-	}
-}
-
-// announce notes that a call has begun. Those of an earlier turn are over, though Escape ends them unreported.
-func (s *session) announce(e event) {
-	s.announced = slices.DeleteFunc(s.announced, func(a announcement) bool {
-		return !e.Subagent && a.transcript.Path == e.Transcript && a.turn != e.Turn
-	})
-	s.announced = s.announced[max(0, len(s.announced)-maxCalls):]
-	for _, c := range e.Calls {
-		s.announced = append(s.announced, announcement{c, e.Turn, transcriptEnd(e.Transcript)})
-	}
-}
-
-// retire takes a call out of those that may yet ask, and reports whether it is a stranger to the session.
-func (s *session) retire(id string) (stranger bool) {
-	if slices.Contains(s.retired, id) {
-		return false
-	}
-	s.retired = append(s.retired[max(0, len(s.retired)-maxCalls):], id)
-	before := len(s.announced)
-	s.announced = slices.DeleteFunc(s.announced, func(a announcement) bool { return a.ID == id })
-	return len(s.announced) == before
-}
-
-// candidates returns the calls that a permission request can be for, and the
-// transcript from when the first began. There are several if identical calls
-// run side by side, and none if the daemon missed the call's beginning.
-func (s *session) candidates(e event) (ids []string, from transcript) {
-	asked := e.Calls[0]
-	var found, exact []announcement
-	for _, a := range s.announced {
-		if a.Tool == asked.Tool && a.transcript.Path == e.Transcript && (e.Subagent || a.turn == e.Turn) {
-			found = append(found, a) // another hook may since have rewritten its input
-			if a.Digest == asked.Digest {
-				exact = append(exact, a)
+// follow keeps the list of agents true, and announces the stops that no hook waits on, until the session ends.
+func (s *Source) follow(ctx context.Context, in *session) {
+	var watched, announced string
+	var last status
+	stopWatching := func() {}
+	defer func() { stopWatching() }()
+	for {
+		id := in.identity()
+		if path := statusPath(id.Home, id.Process.PID); id.Home != "" && path != watched {
+			stopWatching()
+			var err error
+			if stopWatching, err = s.opts.Source.Files.Watch(path, in.woken.Raise); err != nil {
+				s.opts.Source.Log.Warn("the state of a Claude Code may be out of date", "error", err)
 			}
+			watched = path
+		}
+		now := in.refreshStatus()
+		if now.PromptedAt != last.PromptedAt {
+			s.opts.Source.Typed(time.UnixMilli(now.PromptedAt))
+		}
+		if now.Status != last.Status || now.StatusUpdatedAt != last.StatusUpdatedAt {
+			in.publish(now)
+		}
+		last = now
+
+		wait := s.announceStop(ctx, in)
+		if wait == 0 {
+			wait = in.announceDialog(ctx, &announced)
+		}
+		var again <-chan time.Time
+		if wait > 0 {
+			again = time.After(wait)
+		}
+		select {
+		case <-in.woken:
+		case <-again:
+		case <-in.Done():
+			return
+		case <-ctx.Done():
+			return
 		}
 	}
-	if len(exact) > 0 {
-		found = exact
+}
+
+// refreshStatus reads the status file, and returns the latest that is known.
+func (s *session) refreshStatus() status {
+	id := s.identity()
+	read := readStatus(statusPath(id.Home, id.Process.PID))
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if read.SessionID == id.ID && read.Status != "" {
+		s.status = read
 	}
-	if len(found) == 0 {
-		return nil, transcriptEnd(e.Transcript)
+	return s.status
+}
+
+// publish passes a change of status on to the list of agents, and to the asks that may hang on it.
+func (s *session) publish(now status) {
+	switch {
+	case now.working():
+		s.Working(now.since())
+	case now.Status != waiting:
+		s.Stopped(now.since(), false)
 	}
-	for _, a := range found {
-		ids = append(ids, a.ID)
+	s.mu.Lock()
+	for _, r := range s.requests {
+		if r.Announced {
+			r.wake()
+		}
 	}
-	if len(ids) == 1 {
-		s.retire(ids[0])
+	s.mu.Unlock()
+	if s.identity().Title == "" {
+		s.retitle(readBackground(s.transcriptPath()))
 	}
-	return ids, found[0].transcript
+}
+
+func (s *session) retitle(around background) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.id.Title = cmp.Or(around.named, around.title, s.id.Title)
+	select {
+	case <-s.Done(): // joining would revive it
+	default:
+		s.opts.Source.Join(s.id.agent())
+	}
+}
+
+func (s *session) leave() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.Leave()
+}
+
+// transcriptPath looks for the transcript of a session that no hook has told of yet.
+func (s *session) transcriptPath() string {
+	s.mu.Lock()
+	known, id := s.transcript, s.id
+	s.mu.Unlock()
+	if known != "" || id.Home == "" {
+		return known
+	}
+	projects, _ := os.ReadDir(filepath.Join(id.Home, "projects")) // none is none
+	for _, project := range projects {
+		path := filepath.Join(id.Home, "projects", project.Name(), id.ID+".jsonl")
+		if _, err := os.Stat(path); err == nil {
+			return path
+		}
+	}
+	return ""
 }

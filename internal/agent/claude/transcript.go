@@ -1,15 +1,16 @@
 package claude
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"encoding/json"
-	"io"
-	"os"
+	"errors"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/beckon/beckon/internal/jsonlimit"
+	"github.com/beckon/beckon/internal/source/files"
 )
 
 const (
@@ -25,6 +26,13 @@ type record struct {
 	Message struct{ Content json.RawMessage }
 	IsMeta  bool
 
+	Timestamp time.Time
+	Origin    struct { // of a prompt
+		Kind, Name string
+		AsUser     bool
+	}
+	QuotaLimits struct{ ResetsAt int64 } // of an error, in Unix seconds
+
 	CustomTitle, AITitle string
 
 	ToolUseID  string // of a call that has started
@@ -38,56 +46,56 @@ type record struct {
 
 type block struct {
 	Type, Text, ID string
+	Name           string
+	Input          json.RawMessage
 	ResultOf       string `json:"tool_use_id"`
 	Content        json.RawMessage
 	IsError        bool `json:"is_error"`
 }
 
-func (r record) blocks() (blocks []block) {
-	_ = json.Unmarshal(r.Message.Content, &blocks) // a prompt may be a plain string
+func (r record) blocks() []block { return blocksOf(r.Message.Content) }
+
+func blocksOf(content json.RawMessage) (blocks []block) {
+	_ = jsonlimit.Unmarshal(content, &blocks, "input", "content") // a prompt may be a plain string
 	return blocks
 }
 
-// transcript reads a session's record as it grows.
-type transcript struct {
-	Path   string `json:"path"`
-	Offset int64  `json:"offset"`
-}
-
-// transcriptEnd returns a reader of what is yet to be written to path.
-func transcriptEnd(path string) transcript {
-	t := transcript{Path: path}
-	if info, err := os.Stat(path); err == nil {
-		t.Offset = info.Size()
+// textOf reads the content of a message or a result, which is a string or a list of blocks.
+func textOf(content json.RawMessage) (text string) {
+	if json.Unmarshal(content, &text) == nil {
+		return text
 	}
-	return t
+	var texts []string
+	for _, b := range blocksOf(content) {
+		texts = append(texts, b.Text)
+	}
+	return strings.Join(texts, "\n")
 }
 
-// read passes on the whole lines written since the last read, and reports
+func (r record) isPrompt() bool {
+	return r.Type == "user" && !r.IsMeta && !slices.ContainsFunc(r.blocks(), func(b block) bool { return b.Type == "tool_result" })
+}
+
+// readRecords passes on the lines written since the last read, and reports
 // whether there is a transcript: a session need not keep one.
-func (t *transcript) read(each func(record)) bool {
-	info, err := os.Stat(t.Path)
-	if err != nil || !info.Mode().IsRegular() {
-		return false
-	}
-	file, err := os.Open(t.Path)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	if info.Size() < t.Offset { // it was rewritten
-		t.Offset = 0
-	}
-	for lines := bufio.NewReader(io.NewSectionReader(file, t.Offset, info.Size()-t.Offset)); ; {
-		line, err := lines.ReadBytes('\n')
-		if err != nil {
-			return true
-		}
-		t.Offset += int64(len(line))
+func readRecords(transcript *files.Lines, each func(record)) bool {
+	decode := func(line []byte, _ bool) {
 		var r record
 		_ = json.Unmarshal(line, &r) // fields of another shape stay empty, as do all of half a line
 		each(r)
 	}
+	err := transcript.Read(maxPayloadBytes, decode)
+	if errors.Is(err, files.ErrRewritten) {
+		err = transcript.Read(maxPayloadBytes, decode)
+	}
+	return err == nil
+}
+
+// transcriptTail returns a reader of a transcript's end, and of what follows it.
+func transcriptTail(path string) files.Lines {
+	lines := files.End(path)
+	lines.Offset = max(0, lines.Offset-lookBackBytes)
+	return lines
 }
 
 // outcomes holds what is known of calls, by their ids.
@@ -115,11 +123,17 @@ func (r record) outcome(result block) outcome {
 	decided := outcome{Ended: true, Verdict: verdictOf(r.PermissionDecision.Decision), Decider: r.PermissionDecision.Source, Reason: r.UserFeedback}
 	switch {
 	case !result.IsError:
-		return outcomeOfResult(r.ToolUseResult).or(decided)
+		ran := outcomeOfResult(r.ToolUseResult).or(decided)
+		if ran.Answers != nil {
+			ran.Text = outcomeOfText(result.Content).Text
+		}
+		return ran
 	case decided.Verdict == "" && r.ToolDenialBeforeRun:
 		return outcome{Ended: true, Verdict: dismissed}
 	case decided.Verdict == "":
 		return outcomeOfText(result.Content)
+	case decided.Verdict == denied:
+		return decided.or(outcomeOfText(result.Content))
 	}
 	return decided
 }
@@ -134,22 +148,25 @@ func verdictOf(decision string) verdict {
 	return ""
 }
 
-// background is what a transcript says around a request.
+// background is what a transcript says around a request or a stop.
 type background struct {
-	said         string // the agent's last message in this turn
-	named, title string // by the person, and by Claude Code
-	reached      bool   // the request's call has been written
+	said         string    // the agent's last message in this turn
+	named, title string    // by the person, and by Claude Code
+	promptedAt   time.Time // of the last prompt, or the last interruption
+	limitEnds    time.Time // the usage limit that has ended the turn
+	reached      bool      // the request's call has been written
 }
 
-// readBackground waits a moment for one of the calls to be written, since the
+func readBackground(path string) background { return awaitBackground(context.Background(), path, nil) }
+
+// awaitBackground waits a moment for one of the calls to be written, since the
 // message that leads up to it is written with it.
-func readBackground(ctx context.Context, path string, calls []string) (b background) {
-	t := transcriptEnd(path)
-	t.Offset = max(0, t.Offset-lookBackBytes)
+func awaitBackground(ctx context.Context, path string, calls []string) (b background) {
+	lines := transcriptTail(path)
 	ctx, cancel := context.WithTimeout(ctx, flushWait)
 	defer cancel()
 	for {
-		t.read(func(r record) { b.note(r, calls) })
+		readRecords(&lines, func(r record) { b.note(r, calls) })
 		if b.reached || len(calls) == 0 {
 			return b
 		}
@@ -163,17 +180,14 @@ func readBackground(ctx context.Context, path string, calls []string) (b backgro
 
 func (b *background) note(r record, calls []string) {
 	b.named, b.title = cmp.Or(r.CustomTitle, b.named), cmp.Or(r.AITitle, b.title)
-	if b.reached {
-		return
-	}
-	blocks := r.blocks()
-	switch r.Type {
-	case "user":
-		if !r.IsMeta && !slices.ContainsFunc(blocks, func(part block) bool { return part.Type == "tool_result" }) {
-			b.said = ""
-		}
-	case "assistant":
-		for _, part := range blocks {
+	switch {
+	case b.reached:
+	case r.isPrompt():
+		b.said, b.promptedAt, b.limitEnds = "", r.Timestamp, time.Time{}
+	case r.QuotaLimits.ResetsAt > 0:
+		b.limitEnds = time.Unix(r.QuotaLimits.ResetsAt, 0)
+	case r.Type == "assistant":
+		for _, part := range r.blocks() {
 			if part.Type == "text" && strings.TrimSpace(part.Text) != "" {
 				b.said = part.Text
 			}

@@ -1,10 +1,22 @@
-// Package claude relays Claude Code's questions, approvals and plans.
+// Package claude relays Claude Code's questions, approvals, plans and stopped turns.
 //
-// It has two halves. [Relay] is the hook process: it turns a payload into an
-// ask, and answers into a decision. [Source] lives in the daemon and decides
-// what became of each ask. Claude Code drops a late decision without a word, so
-// only its transcript and its later events make an answer delivered.
+// It has two halves. [Relay] is the hook process, which Claude Code's settings
+// and Beckon's [Mod] run: it turns a payload into an ask, and answers into a
+// decision or a prompt. [Source] lives in the daemon and decides what became of
+// each ask. Claude Code drops a late decision without a word, so only its
+// transcript and its later events make an answer delivered.
 package claude
+
+import (
+	_ "embed"
+	"encoding/json"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Name names the agent's kind, its source and its hook.
+const Name = "claude"
 
 // The hook events that Beckon reads.
 const (
@@ -13,6 +25,9 @@ const (
 	permissionRequest = "PermissionRequest"
 	postToolUse       = "PostToolUse"
 	postToolBatch     = "PostToolBatch"
+	notification      = "Notification"
+	stop              = "Stop"
+	stopFailure       = "StopFailure"
 	sessionEnd        = "SessionEnd"
 )
 
@@ -36,6 +51,44 @@ func Hooks() []Hook {
 		{Event: permissionRequest, Timeout: waitSeconds},
 		{Event: postToolUse, Async: true},
 		{Event: postToolBatch, Async: true},
+		{Event: notification, Async: true},
+		{Event: stop, Async: true},
+		{Event: stopFailure, Async: true},
 		{Event: sessionEnd, Timeout: 5},
+	}
+}
+
+// connected reports whether the settings in a configuration directory run Beckon's hook.
+func connected(home string) bool {
+	type handler struct{ Args []string }
+	var settings struct {
+		Hooks struct{ PermissionRequest []struct{ Hooks []handler } }
+	}
+	text, _ := readSmall(filepath.Join(home, "settings.json"))
+	_ = json.Unmarshal([]byte(strings.TrimPrefix(text, "\uFEFF")), &settings) // what has another shape is not Beckon's
+	for _, group := range settings.Hooks.PermissionRequest {
+		if slices.ContainsFunc(group.Hooks, func(h handler) bool { return len(h.Args) > 1 && h.Args[0] == "hook" && h.Args[1] == Name }) {
+			return true
+		}
+	}
+	return false
+}
+
+// ModName is the mod's name, and that of its folder in Claude Code's skills.
+const ModName = "beckon"
+
+//go:embed mod.js
+var modScript string
+
+// Mod returns the files of the mod that continues a stopped turn, by their paths
+// in its folder. Command is how it runs `beckon hook claude`.
+//
+// A Stop hook could send a reply too, but Claude Code tells its model that such words are not the user's.
+func Mod(command []string) map[string]string {
+	argv, _ := json.Marshal(command) // strings
+	return map[string]string{
+		".claude-plugin/plugin.json": `{"name":"` + ModName + `","version":"1.0.0","description":"Continues a stopped turn with your reply from Beckon"}` + "\n",
+		"hooks/hooks.json":           `{"modules":["./register.js"]}` + "\n",
+		"hooks/register.js":          strings.Replace(modScript, `["beckon", "hook", "claude"]`, string(argv), 1),
 	}
 }

@@ -1,34 +1,124 @@
 package agents
 
 import (
+	"context"
 	"fmt"
-	"maps"
+	"os"
+	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
+	"time"
 
 	"github.com/beckon/beckon/internal/agent/claude"
 	"github.com/beckon/beckon/internal/setup"
 	"github.com/beckon/beckon/internal/setup/jsonedit"
 )
 
+const (
+	// oldestClaude is the first release that runs a hook with "args". Some before
+	// it do not know every event, and then skip the whole file, deny rules and all.
+	oldestClaude setup.Release = "2.1.139"
+	// firstClaudeWithMods is the first release that can take a reply to a stopped turn.
+	firstClaudeWithMods setup.Release = "2.1.287"
+)
+
 // Claude is `beckon setup claude`.
 func Claude() setup.Target {
-	return agent{
+	hooks := agent{
 		name: "claude", short: "Connect Claude Code", route: "hooks", blank: blankJSON,
-		path: func() string { return filepath.Join(pathFrom("CLAUDE_CONFIG_DIR", "~/.claude"), "settings.json") },
-		add:  addHooks,
-		remove: func(s *setup.Session, text string) (string, error) {
-			return removeHooks(s, text, func(string) bool { return false })
-		},
+		path:   claudeSettings,
+		add:    addHooks,
+		remove: func(s *setup.Session, text string) (string, error) { return claudeHooks(s).set(text) },
 		obstacle: func(saved string) string {
 			if value[bool](saved, "disableAllHooks") {
 				return `has "disableAllHooks": true, so nothing reaches Beckon: take that out`
 			}
 			return ""
 		},
-		done: "Claude Code's questions, approvals and plans now reach Beckon. Whoever may answer an approval can run commands here.",
+		done: "Claude Code's questions, approvals, plans and stopped turns now reach Beckon. Whoever may answer an approval can run commands here.\n" +
+			"`claude -p` now waits for your answer to an approval, where by itself it refuses. " +
+			"To keep it from waiting, set print_approvals = false under [claude] in Beckon's config.toml.",
 	}.target()
+
+	target := hooks
+	target.Title, target.Oldest, target.Check = "Claude Code", []setup.Release{oldestClaude}, checkClaudeMod
+	target.Purpose = "Hooks in Claude Code's settings tell Beckon when it asks or stops, and a small mod lets your reply be its next prompt."
+	target.Add = func(ctx context.Context, s *setup.Session) error {
+		if err := hooks.Add(ctx, s); err != nil || s.Release(ctx, "claude").Before(firstClaudeWithMods) {
+			return err
+		}
+		changed, err := s.Install(ctx, claudeMod(s))
+		if changed && !s.DryRun {
+			s.Say("In a Claude Code that is already running, type /reload-plugins so that it can take replies.")
+		}
+		return err
+	}
+	target.Remove = func(ctx context.Context, s *setup.Session) error {
+		if err := hooks.Remove(ctx, s); err != nil {
+			return err
+		}
+		return s.Uninstall(ctx, claudeMod(s))
+	}
+	return target
+}
+
+func claudeHome() string { return pathFrom("CLAUDE_CONFIG_DIR", "~/.claude") }
+
+func claudeSettings() string { return filepath.Join(claudeHome(), "settings.json") }
+
+func claudeMod(s *setup.Session) setup.Files {
+	return setup.Files{Dir: filepath.Join(claudeHome(), "skills", claude.ModName), Content: claude.Mod(append([]string{s.Binary}, claudeHookArgs(s)...))}
+}
+
+func claudeHookArgs(s *setup.Session) []string {
+	args := []string{"hook", "claude"}
+	if home := s.Env["BECKON_HOME"]; home != "" { // a hook's entry has no environment
+		args = append(args, "--home", home)
+	}
+	return args
+}
+
+// checkClaudeMod says why a stopped turn cannot be replied to, where that is so.
+func checkClaudeMod(ctx context.Context, s *setup.Session) []setup.Finding {
+	off := func(why, fix string) []setup.Finding {
+		return []setup.Finding{{Level: setup.Note, Text: "you are told of its stopped turns, but cannot reply to them: " + why, Fix: fix}}
+	}
+	saved, _ := os.ReadFile(claudeSettings()) // Add reports a file that cannot be read
+	const plugin = claude.ModName + "@skills-dir"
+	switch release := s.Release(ctx, "claude"); {
+	case len(claudeHooks(s).find(withoutBOM(string(saved)), "Stop")) == 0 || value[bool](string(saved), "disableAllHooks"):
+		return nil // nothing is told, which has a finding of its own
+	case release.Before(firstClaudeWithMods):
+		return off("this release has no mods", fmt.Sprintf("Upgrade Claude Code to %s or later, then run `beckon setup claude`.", firstClaudeWithMods))
+	case value[map[string]any](string(saved), "enabledPlugins")[plugin] == false:
+		return off("Beckon's mod is disabled", "Run `claude plugin enable "+plugin+"`.")
+	case release != "":
+		if why := whyClaudeModsAreOff(ctx); why != "" {
+			return off("Claude Code says that "+why, "Allow mods in its settings, or ask whoever manages them.")
+		}
+	}
+	return nil
+}
+
+// whyClaudeModsAreOff asks Claude Code to test the mod of an empty folder, which is the one command that says so.
+func whyClaudeModsAreOff(ctx context.Context) string {
+	empty, err := os.MkdirTemp("", "beckon")
+	if err != nil {
+		return ""
+	}
+	defer os.RemoveAll(empty)
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, "claude", "plugin", "test")
+	cmd.Dir, cmd.WaitDelay = empty, time.Second
+	out, _ := cmd.CombinedOutput() // it fails either way
+	const off = "hooks modules are turned off"
+	_, rest, found := strings.Cut(string(out), off)
+	if !found {
+		return ""
+	}
+	rest, _, _ = strings.Cut(rest, "\n")
+	return off + strings.TrimSuffix(rest, ".")
 }
 
 // handler is one command that an event runs.
@@ -45,70 +135,15 @@ func addHooks(s *setup.Session, text string) (string, error) {
 	if err := (jsonedit.Syntax{}).Check(text); err != nil {
 		return "", err
 	}
-	args := []string{"hook", "claude"}
-	if home := s.Env["BECKON_HOME"]; home != "" { // a hook's entry has no environment
-		args = append(args, "--home", home)
+	var wanted []eventHook
+	for _, hook := range claude.Hooks() {
+		wanted = append(wanted, eventHook{hook.Event, handler{"command", s.Binary, claudeHookArgs(s), hook.Timeout, hook.Async}})
 	}
-	hooks := claude.Hooks()
-	text, err := removeHooks(s, text, func(event string) bool {
-		return slices.ContainsFunc(hooks, func(h claude.Hook) bool { return h.Event == event })
-	})
-	for _, hook := range hooks {
-		if err != nil {
-			break
-		}
-		wanted := handler{Type: "command", Command: s.Binary, Args: args, Timeout: hook.Timeout, Async: hook.Async}
-		if places := ourHandlers(s, text, hook.Event); len(places) > 0 {
-			text, err = jsonedit.Set(text, places[0].handler, wanted)
-		} else {
-			text, err = jsonedit.Set(text, "hooks/"+hook.Event+"/-", map[string]any{"hooks": []handler{wanted}})
-		}
-	}
-	return text, err
+	return claudeHooks(s).set(text, wanted...)
 }
 
-// removeHooks takes out Beckon's handlers, but for the first of each event that is to keep one.
-func removeHooks(s *setup.Session, text string, keepsOne func(event string) bool) (string, error) {
-	var events map[string]any
-	if err := jsonedit.Get(text, "hooks", &events); err != nil {
-		return "", err
-	}
-	for _, event := range slices.Sorted(maps.Keys(events)) {
-		for {
-			places := ourHandlers(s, text, event)
-			if len(places) == 0 || len(places) == 1 && keepsOne(event) {
-				break
-			}
-			var err error
-			if text, err = jsonedit.Remove(text, places[len(places)-1].whole); err != nil {
-				return "", err
-			}
-		}
-	}
-	return text, nil
-}
-
-// place is the path of one of Beckon's handlers, and of all that goes with it:
-// its group, if it is alone there.
-type place struct{ handler, whole string }
-
-// ourHandlers looks past whatever has an unusual shape, which is not Beckon's.
-func ourHandlers(s *setup.Session, text, event string) (places []place) {
-	for i, entry := range value[[]any](text, "hooks/"+event) {
-		group, _ := entry.(map[string]any)
-		handlers, _ := group["hooks"].([]any)
-		for j, entry := range handlers {
-			if fields, _ := entry.(map[string]any); !runsOurHook(s, fields) {
-				continue
-			}
-			p := place{whole: fmt.Sprintf("hooks/%s/%d", event, i)}
-			if p.handler = fmt.Sprintf("%s/hooks/%d", p.whole, j); len(handlers) > 1 {
-				p.whole = p.handler
-			}
-			places = append(places, p)
-		}
-	}
-	return places
+func claudeHooks(s *setup.Session) hookTable {
+	return hookTable{isOurs: func(handler map[string]any) bool { return runsOurHook(s, handler) }}
 }
 
 // runsOurHook knows Beckon at an older path too, and in a plain command line that was written by hand.

@@ -1,0 +1,252 @@
+//go:build agents
+
+package claude_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/beckon/beckon/client"
+	"github.com/beckon/beckon/e2e/internal/model"
+	"github.com/beckon/beckon/e2e/internal/rig"
+	"github.com/beckon/beckon/question"
+)
+
+func (d *desk) turns(states ...question.State) (turns []question.Question) {
+	d.T.Helper()
+	for q, err := range d.Client.Find(d.T.Context(), client.Filter{States: states, Turns: true}) {
+		if err != nil {
+			d.T.Fatal(err)
+		}
+		if q.Kind == question.KindTurn {
+			turns = append(turns, q)
+		}
+	}
+	return turns
+}
+
+// awaitTurn waits for an open turn that holds the text.
+func (d *desk) awaitTurn(text string) (turn question.Question) {
+	d.T.Helper()
+	rig.Eventually(d.T, func() error {
+		open := d.turns(question.Open)
+		if len(open) != 1 || !strings.Contains(open[0].Question+open[0].Detail, text) {
+			return fmt.Errorf("the open turns are %+v, want one with %q", open, text)
+		}
+		turn = open[0]
+		return nil
+	})
+	return turn
+}
+
+func (d *desk) finish(message string) question.Question {
+	d.T.Helper()
+	d.play(model.HostStep{Text: message})
+	return d.awaitTurn(message)
+}
+
+func (d *desk) wantNoTurn() {
+	d.T.Helper()
+	if open := d.turns(question.Open); len(open) > 0 {
+		d.T.Fatalf("the open turns are %+v, want none", open)
+	}
+}
+
+func (d *desk) awaitListed(want ...question.AgentState) (rows []question.AgentStatus) {
+	d.T.Helper()
+	rig.Eventually(d.T, func() (err error) {
+		rows, err = d.Client.Agents(d.T.Context())
+		if err == nil && !slices.EqualFunc(rows, want, func(row question.AgentStatus, state question.AgentState) bool { return row.State == state }) {
+			err = fmt.Errorf("the agents are %+v, want %v", rows, want)
+		}
+		return err
+	})
+	return rows
+}
+
+// awaitPrompt waits until the model has been given exactly this text as the user's, once.
+func (d *desk) awaitPrompt(text string) {
+	d.T.Helper()
+	rig.Eventually(d.T, func() error {
+		if !slices.ContainsFunc(d.llm.Requests(), func(r model.HostRequest) bool { return slices.Contains(r.Texts, text) }) {
+			return fmt.Errorf("the model has not had the prompt %q", text)
+		}
+		return nil
+	})
+	if n := d.llm.Heard(text); n != 1 {
+		d.T.Fatalf("the model has had %q %d times", text, n)
+	}
+}
+
+func TestRepliesToTurns(t *testing.T) {
+	d := newDesk(t)
+	const guard = `{"hooks":{"UserPromptSubmit":[{"hooks":[{"type":"command","command":"! grep -q forbidden || exit 2"}]}]}}`
+	d.open("acceptEdits", "--name", "Parser", "--settings", guard)
+
+	d.step("a reply is the next prompt, byte for byte, and a command is refused", func() {
+		q := d.finish("I fixed the parser.\n\nShould I drop 0042 or renumber it?")
+		if q.Question != "Should I drop 0042 or renumber it?" || q.Agent.Title != "Parser" || q.Agent.Place == "" {
+			t.Errorf("the turn is %+v", q)
+		}
+		if refused := d.Start("answer", q.ID, " /clear").Wait(); refused.Status != 1 || !strings.Contains(refused.Stderr, "commands") {
+			t.Errorf("a command ended with %+v", refused)
+		}
+		const reply = "!touch x\r\n  重新编号 @README \u200b\"it\""
+		d.Run("tell", q.Agent.ID(), reply)
+		d.awaitPrompt(reply)
+		d.AwaitState(q.ID, question.Delivered)
+		d.pane.Await("accept edits on")
+	})
+	d.step("a failed turn goes on with Continue", func() {
+		d.play(model.HostStep{Status: http.StatusInternalServerError, Text: "Out of order"})
+		q := d.awaitTurn("Out of order")
+		d.awaitListed(question.AgentFailed)
+		d.Run("answer", q.ID, "--option", "1")
+		d.awaitPrompt(question.Continue)
+		d.AwaitState(q.ID, question.Delivered)
+	})
+	d.step("a prompt that the person's own hook blocks is undelivered, and the turn comes again", func() {
+		q := d.finish("Anything else?")
+		d.Run("answer", q.ID, "the forbidden thing")
+		wantNote(t, d.AwaitState(q.ID, question.Undelivered), "refused")
+		d.awaitTurn("Anything else?")
+	})
+	d.step("a reply waits for a dialog to close", func() {
+		q := d.finish("Which way?")
+		d.pane.Submit("/model")
+		d.pane.Await("Select model")
+		q = d.awaitTurn(q.Question)
+		d.Run("answer", q.ID, "The short way")
+		d.awaitNote(q, "dialog_open")
+		d.press("Escape", "Select model")
+		d.awaitPrompt("The short way")
+		d.AwaitState(q.ID, question.Delivered)
+	})
+	d.step("a reply does not follow /resume into another conversation", func() {
+		d.AwaitIdle()
+		d.pane.Submit("/clear")
+		d.pane.AwaitGone("The short way")
+		q := d.finish("Ship it?")
+		d.pane.Submit("/resume")
+		d.read("Parser")
+		d.pane.Await("Resume session")
+		q = d.awaitTurn(q.Question)
+		d.Run("answer", q.ID, "Yes, ship")
+		d.awaitNote(q, "dialog_open")
+		d.pane.Keys("Enter")
+		d.AwaitState(q.ID, question.Undelivered)
+		d.pane.Await("The short way")
+		d.finish("Back again.")
+		if n := d.llm.Heard("Yes, ship"); n > 0 {
+			t.Errorf("the model had the reply %d times", n)
+		}
+		d.awaitListed(question.AgentIdle)
+	})
+	d.wantCards(0)
+}
+
+func (d *desk) awaitNote(q question.Question, code string) {
+	d.T.Helper()
+	rig.Eventually(d.T, func() error {
+		now, err := d.Client.Get(d.T.Context(), q.ID)
+		if err == nil && now.Note.Code != code {
+			err = fmt.Errorf("it is %s with the note %+v, want %s", now.State, now.Note, code)
+		}
+		return err
+	})
+}
+
+func TestWhichTurnsAreRaised(t *testing.T) {
+	d := newDesk(t)
+	d.Stop()
+	d.open("default", "--allowedTools", "Bash(sleep *)")
+	never := make(chan struct{})
+
+	d.step("an agent that began while Beckon was down is listed as it is", func() {
+		d.play(model.HostStep{Hold: never})
+		d.pane.Await("esc to interrupt")
+		d.Serve()
+		d.awaitListed(question.AgentWorking)
+	})
+	d.step("none for a turn that the person ended", func() {
+		d.press("Escape", "esc to interrupt")
+		d.awaitListed(question.AgentIdle)
+		<-time.After(enterGuard) // past the mod's own wait; nothing shows that it has decided
+		d.wantNoTurn()
+		d.press("C-u", "play scene") // Escape has put the prompt back
+	})
+	d.step("one that ended while Beckon was down", func() {
+		d.Stop()
+		d.play(model.HostStep{Text: "Done meanwhile."})
+		d.pane.Await("Done meanwhile.")
+		d.Serve()
+		d.awaitTurn("Done meanwhile.")
+	})
+	d.step("none while a subagent works", func() {
+		held := make(chan struct{})
+		child := d.scene(model.HostStep{Text: "The child is done.", Hold: held})
+		d.play(model.Use("Agent", map[string]any{"description": "child", "subagent_type": "general-purpose", "prompt": child}),
+			model.HostStep{Text: "It runs."})
+		d.pane.Await("Waiting for 1 background agent")
+		<-time.After(enterGuard) // past the mod's own wait; nothing shows that it has decided
+		d.wantNoTurn()
+		d.awaitListed(question.AgentWorking)
+		close(held)
+		d.awaitTurn("MODEL SAW")
+	})
+	d.step("a background command is named", func() {
+		d.play(model.Use("Bash", map[string]any{"command": "sleep 600", "description": "Serve the site", "run_in_background": true}),
+			model.HostStep{Text: "The site is up."})
+		q := d.awaitTurn("The site is up.")
+		if wantNote(t, q, "background_task"); !strings.Contains(q.Note.Text, "Serve the site") {
+			t.Errorf("the note is %+v", q.Note)
+		}
+		d.awaitListed(question.AgentIdle)
+	})
+	d.step("removal takes the mod out, and quitting ends the turn", func() {
+		d.Run("setup", "claude", "--remove", "--yes")
+		if _, err := os.Stat(d.Home + "/.claude/skills/beckon"); !os.IsNotExist(err) {
+			t.Errorf("the mod's folder is left: %v", err)
+		}
+		d.tmux.Run("kill-pane", "-t", d.pane.ID)
+		d.awaitListed()
+		rig.Eventually(t, func() error {
+			if open := d.turns(question.Open); len(open) > 0 {
+				return fmt.Errorf("the open turns are %+v", open)
+			}
+			return nil
+		})
+	})
+}
+
+func TestOnlyATypedPromptShowsThatThePersonIsHere(t *testing.T) {
+	d := newDesk(t)
+	d.Stop()
+	d.Configure("[notify]\nidle = \"3s\"\n")
+	d.Serve()
+	presence := func() string {
+		var status struct{ Presence string }
+		if err := json.Unmarshal([]byte(d.Run("status", "--json")), &status); err != nil {
+			t.Fatal(err)
+		}
+		return status.Presence
+	}
+	q := d.open("default").finish("Go on?")
+	rig.Eventually(t, func() error {
+		if now := presence(); now != "idle" {
+			return fmt.Errorf("the person is %s", now)
+		}
+		return nil
+	})
+	d.Run("answer", q.ID, "From the phone")
+	d.AwaitState(q.ID, question.Delivered)
+	if now := presence(); now != "idle" {
+		t.Errorf("after a reply the person is %s", now)
+	}
+}
