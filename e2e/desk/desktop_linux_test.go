@@ -141,11 +141,14 @@ func TestNotificationsOnARealDesktop(t *testing.T) {
 		t.Errorf("the pane in view had a notification:\n%s", history)
 	}
 
-	t.Log("a daemon that stops takes its notifications with it")
-	d.asker("Still there?")
+	t.Log("it comes once they look away, and a daemon that stops takes it down")
+	d.tmux.Run("switch-client", "-t", pane.ID)
 	d.awaitNotifications(1)
 	d.Stop()
 	d.awaitNotifications(0)
+	if got := d.lastNotification(); got != "In view?" {
+		t.Errorf("the last notification was %q", got)
+	}
 }
 
 func TestTheDesktopsIdleTime(t *testing.T) {

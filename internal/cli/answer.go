@@ -104,7 +104,10 @@ func giveReply(ctx context.Context, c *client.Client, out output, id string, rep
 	if err != nil {
 		return err
 	}
-	out.receipt(awaitReceipt(ctx, c, q))
+	q = awaitReceipt(ctx, c, q)
+	if out.receipt(q); q.Proposal != nil && q.Proposal.Lost {
+		return exitError{status: exitUnanswered}
+	}
 	return nil
 }
 
@@ -118,7 +121,7 @@ func awaitReceipt(ctx context.Context, c *client.Client, q question.Question) qu
 	}
 	ctx, cancel := context.WithTimeout(ctx, receiptWait)
 	defer cancel()
-	for changed, err := range c.Follow(ctx, q.Rev) {
+	for changed, err := range c.Watch(ctx, client.Watching{Since: q.Rev, Turns: true}) {
 		if err == nil && changed.ID == q.ID {
 			if q = changed; !inTransit(q) {
 				break

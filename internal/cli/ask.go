@@ -137,7 +137,7 @@ func answeredInText(q question.Question) bool {
 func sayWaiting() (stop func() bool) {
 	return time.AfterFunc(200*time.Millisecond, func() {
 		if isTerminal(os.Stderr) {
-			fmt.Fprintln(os.Stderr, "Waiting for an answer: give it in chat, in the web inbox, or with `beckon answer`.")
+			fmt.Fprintln(os.Stderr, "Waiting for an answer, from chat, the web inbox or `beckon answer`.")
 		}
 	}).Stop
 }

@@ -63,16 +63,16 @@ func (o output) machines(machines []wire.Machine) {
 		o.linef("No machine is enrolled. Enrol one with `beckon machine add NAME`.")
 		return
 	}
-	rows := [][]string{o.header("NAME", "STATE", "SINCE", "RELEASE")}
+	rows := [][]string{o.header("NAME", "STATE", "SINCE", "RELEASE", "PERSON")}
 	for _, m := range machines {
-		state, since := o.paint(yellow, "away"), ""
+		state, since := o.paint(yellow, "offline"), ""
 		if m.Connected {
 			state = o.paint(green, "connected")
 		}
 		if !m.Since.IsZero() {
 			since = m.Since.Local().Format(time.DateTime)
 		}
-		rows = append(rows, []string{plain.Line(m.Name), state, since, plain.Line(m.Version)})
+		rows = append(rows, []string{plain.Line(m.Name), state, since, plain.Line(m.Version), plain.Line(m.Presence)})
 	}
 	o.table(rows)
 }

@@ -250,5 +250,8 @@ func readOptions(q question.Question, typed string) ([]int, error) {
 	if question.ReasonOf(err) == question.Ambiguous {
 		return nil, errors.New("that fits several options: use ↑↓")
 	}
+	if err == nil && len(answer.Options) == 0 {
+		return nil, errors.New("to send your own words, first go to “Write” with ↑↓")
+	}
 	return answer.Options, nil
 }

@@ -133,13 +133,15 @@ func (o output) howToAnswer(q question.Question) {
 
 // receipt prints the answer, if there is one, and how far it has come.
 func (o output) receipt(q question.Question) {
-	if a := q.Answer; a != nil {
-		said := plain.For(q).Label(strings.Join(a.Selected, ", "))
-		if a.Skipped {
-			said = "skipped"
-		}
-		o.entry("Answer: ", bold, strings.TrimSpace(said+" (by "+answerer(*a)+")"))
-		o.block(bold, detailMargin, plain.Text(a.Custom))
+	switch p := q.Proposal; {
+	case p == nil:
+	case p.Lost:
+		o.answer(o.paint(red, "Did not count: "), q, p.Answer)
+	case q.State == question.Open:
+		o.answer("On its way: ", q, p.Answer)
+	}
+	if q.Answer != nil {
+		o.answer("Answer: ", q, *q.Answer)
 	}
 	lead, rest := "State:  "+o.state(q.State), ""
 	if q.State == question.Open && !q.ExpiresAt.IsZero() {
@@ -149,6 +151,15 @@ func (o output) receipt(q question.Question) {
 		lead, rest = lead+". ", plain.Line(q.Note.Text)
 	}
 	o.entry(lead, normal, rest)
+}
+
+func (o output) answer(lead string, q question.Question, a question.Answer) {
+	said := plain.For(q).Label(strings.Join(a.Selected, ", "))
+	if a.Skipped {
+		said = "skipped"
+	}
+	o.entry(lead, bold, strings.TrimSpace(said+" (by "+answerer(a)+")"))
+	o.block(bold, detailMargin, a.Custom)
 }
 
 // answerer names who gave an answer. Anyone can take any name, so the id stays beside it.

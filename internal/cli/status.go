@@ -57,20 +57,9 @@ func statusCommand() *cobra.Command {
 func (o output) shortStatus(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
-	var list struct {
-		Agents []struct {
-			State    question.AgentState
-			Question string
-		}
-	}
-	if callDaemon(ctx, http.MethodGet, "/v1/agents", nil, &list) != nil {
+	var counts map[question.AgentState]int
+	if callDaemon(ctx, http.MethodGet, "/v1/agents/waiting", nil, &counts) != nil {
 		return
-	}
-	counts := map[question.AgentState]int{}
-	for _, a := range list.Agents {
-		if a.Question != "" {
-			counts[a.State]++
-		}
 	}
 	var parts []string
 	for _, state := range []question.AgentState{question.AgentWaiting, question.AgentFailed, question.AgentIdle} {

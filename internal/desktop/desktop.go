@@ -30,6 +30,8 @@ const (
 	maxShown = 10
 	// patience bounds the wait for a notification server that does not answer.
 	patience = 2 * time.Second
+	// lookAgain is how soon a question is shown after the person has looked away from its terminal.
+	lookAgain = 5 * time.Second
 )
 
 // Options configures a Notifier.
@@ -153,7 +155,18 @@ func (n *Notifier) withdraw(id string) {
 }
 
 func (n *Notifier) notify(ctx context.Context, id string, pid int, text notification) {
-	if terminal, err := place.Find(ctx, n.opts.Sockets(), pid); err == nil && terminal.Watched(ctx) || ctx.Err() != nil {
+	// The person may only have seemed to be looking, so a question that stays open is shown once they are not.
+	for terminal, err := place.Find(ctx, n.opts.Sockets(), pid); err == nil && terminal.Watched(ctx); {
+		if text.fleeting {
+			return
+		}
+		select {
+		case <-time.After(lookAgain):
+		case <-ctx.Done():
+			return
+		}
+	}
+	if ctx.Err() != nil {
 		return
 	}
 	clicked, err := show(ctx, text)
