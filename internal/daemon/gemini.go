@@ -13,5 +13,5 @@ func (d *daemon) gemini(ctx context.Context, _ config.Config) (part, error) {
 		return nil, err
 	}
 	d.hooks[gemini.Name] = watcher.Handle
-	return watcher, nil
+	return nil, nil
 }

@@ -2,8 +2,10 @@ package proc
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
 	"strconv"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -34,6 +36,17 @@ func find(pid int) (Info, error) {
 		Terminal:   uint64(max(procs[0].Eproc.Tdev, 0)), // none is -1 here
 		Foreground: procs[0].Eproc.Pgid == procs[0].Eproc.Tpgid && procs[0].Proc.P_stat != stopped,
 	}, nil
+}
+
+// arguments reads their count, the program's path, padding, and then them; the environment follows.
+func arguments(pid int) ([]string, error) {
+	raw, err := unix.SysctlRaw("kern.procargs2", pid)
+	if err != nil || len(raw) < 4 {
+		return nil, err
+	}
+	_, rest, _ := strings.Cut(string(raw[4:]), "\x00")
+	words := strings.Split(strings.TrimLeft(rest, "\x00"), "\x00")
+	return words[:min(len(words), int(binary.NativeEndian.Uint32(raw)))], nil
 }
 
 // awaitExit waits in kevent, which holds a thread. The runtime's poller cannot

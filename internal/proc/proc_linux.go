@@ -60,6 +60,11 @@ func find(pid int) (Info, error) {
 	}, nil
 }
 
+func arguments(pid int) ([]string, error) {
+	data, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/cmdline")
+	return strings.Split(strings.TrimSuffix(string(data), "\x00"), "\x00"), err
+}
+
 // awaitExit waits in the runtime's poller, so no thread is held.
 func awaitExit(ctx context.Context, id ID) error {
 	fd, err := unix.PidfdOpen(id.PID, 0)

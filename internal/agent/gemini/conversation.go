@@ -27,21 +27,19 @@ type conversation struct {
 
 // memo is what an announcement needs after a restart.
 type memo struct {
-	Process    proc.ID `json:"process"`
-	Transcript string  `json:"transcript"`
-	Call       string  `json:"call,omitempty"`   // the call that the dialog is for
-	Within     string  `json:"within,omitempty"` // or else a call that outlasts it
+	Agent  source.Agent `json:"agent"`
+	Call   string       `json:"call,omitempty"`   // the call that the dialog is for
+	Within string       `json:"within,omitempty"` // or else a call that outlasts it
 }
 
-func newConversation(session *source.Session, path string) *conversation {
+func newConversation(session *source.Session) *conversation {
+	path := session.Agent().Transcript
 	process, _ := proc.Find(session.Agent().Process.PID) // if it has gone, so has the session
 	return &conversation{
 		Session: session, path: path, newsFrom: process.Started,
 		transcript: transcript{lines: files.Lines{Path: path}}, unmatched: map[string]dialog{},
 	}
 }
-
-func (c *conversation) memo() memo { return memo{Process: c.Agent().Process, Transcript: c.path} }
 
 // read returns the transcript as it now stands.
 func (c *conversation) read() transcript {
@@ -55,7 +53,7 @@ func (c *conversation) read() transcript {
 	return t
 }
 
-// look acts on what only the transcript tells.
+// look keeps the state true where no hook does: at Esc, at an error, and while the daemon was down.
 func (c *conversation) look(ctx context.Context) {
 	switch t := c.read(); t.phase {
 	case working:
@@ -63,7 +61,7 @@ func (c *conversation) look(ctx context.Context) {
 	case cancelled:
 		c.Stopped(t.since, false)
 	case failed:
-		c.raiseTurn(ctx, t, question.FailedWith(readable(t.message)))
+		c.raiseTurn(ctx, t.last, question.FailedWith(readable(t.message)))
 	}
 }
 
@@ -79,38 +77,34 @@ func (c *conversation) turnEnded(ctx context.Context, e event) {
 	c.endUnmatched(func(dialog) bool { return true })
 	switch t := c.read(); t.phase {
 	case answered: // the hook has all that the model said in the turn, run together
-		c.raiseTurn(ctx, t, question.Finished(t.message))
+		c.raiseTurn(ctx, t.last, question.Finished(t.message))
 	case failed, cancelled:
 		c.look(ctx)
 	default:
-		t.last = e.At.Format(time.RFC3339Nano)
-		c.raiseTurn(ctx, t, question.Finished(e.Response))
+		c.raiseTurn(ctx, e.At.Format(time.RFC3339Nano), question.Finished(e.Response))
 	}
 }
 
 // raiseTurn goes by the transcript's entry, so that the hook, the file and a restart all raise one turn.
-func (c *conversation) raiseTurn(ctx context.Context, t transcript, prompt question.Prompt) {
+func (c *conversation) raiseTurn(ctx context.Context, entry string, prompt question.Prompt) {
 	if c.Ended() {
 		return
 	}
 	prompt.Options = nil
-	turn := question.Ask{Kind: question.KindTurn, Key: t.last, Prompts: []question.Prompt{prompt}, Announce: true}
-	_, _ = c.Raise(ctx, turn, c.memo(), nil) // the source logs a refusal, and no hook waits for it
+	turn := question.Ask{Kind: question.KindTurn, Key: entry, Prompts: []question.Prompt{prompt}, Announce: true}
+	_, _ = c.Raise(ctx, turn, memo{Agent: c.Agent()}, nil) // the source logs a refusal, and no hook waits for it
 }
 
 // announce raises a dialog, under the first waiting call that fits it and has none yet.
 func (c *conversation) announce(ctx context.Context, e event) error {
-	if e.Dialog == nil {
-		return nil
-	}
 	c.Working(e.At)
-	t, m := c.read(), c.memo()
+	t, m := c.read(), memo{Agent: c.Agent()}
 	var of call
 	for _, each := range t.calls {
 		if each.Status != scheduled {
 			continue
 		}
-		if m.Within = each.ID; e.Dialog.isFor(each.Tool, subjectOf(each.Args)) && c.Ask(each.ID) == nil {
+		if m.Within = each.ID; e.Dialog.isFor(each.Tool, argumentsOf(each.Args)) && c.Ask(each.ID) == nil {
 			of, m.Call, m.Within = each, each.ID, ""
 			break
 		}
@@ -124,38 +118,31 @@ func (c *conversation) announce(ctx context.Context, e event) error {
 	if raised.WakeOn(c.path); of.ID == "" {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		c.unmatched[ask.Key] = *e.Dialog
+		c.unmatched[ask.Key] = e.Dialog
 	}
 	return nil
 }
 
 func (c *conversation) judge(m memo) source.Judge {
 	return func(asked []question.Question) source.Outcome {
-		id := cmp.Or(m.Call, m.Within)
-		t := c.read()
-		switch of := t.find(id); {
-		case id == "" || of.Status == scheduled:
+		id, calls := cmp.Or(m.Call, m.Within), c.read().calls
+		switch i := slices.IndexFunc(calls, func(each call) bool { return each.ID == id }); {
+		case id == "" || i >= 0 && calls[i].Status == scheduled:
 			return source.Outcome{}
-		case id == m.Call:
-			return source.Elsewhere(of.answers(asked)...)
+		case i >= 0 && id == m.Call:
+			return source.Elsewhere(calls[i].answers(asked)...)
 		}
 		return source.Elsewhere()
 	}
-}
-
-func (c *conversation) toolEnded(e event) {
-	c.endUnmatched(func(d dialog) bool { return d.isFor(e.Tool, e.Input) })
 }
 
 func (c *conversation) endUnmatched(ended func(dialog) bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for key, d := range c.unmatched {
-		if !ended(d) {
-			continue
-		}
-		delete(c.unmatched, key)
-		if ask := c.Ask(key); ask != nil {
+		if ask := c.Ask(key); ask == nil {
+			delete(c.unmatched, key)
+		} else if ended(d) {
 			ask.Settle(source.Elsewhere())
 		}
 	}
@@ -163,15 +150,12 @@ func (c *conversation) endUnmatched(ended func(dialog) bool) {
 
 // resume follows an ask that the last daemon raised.
 func (c *conversation) resume(held source.Held, m memo) {
-	if !held.Questions[0].Kind.Permits().Stop && m.Call+m.Within != "" {
-		c.Resume(held, c.judge(m)).WakeOn(c.path)
-		return
-	}
-	ask := c.Resume(held, nil)
-	switch t := c.read(); {
-	case !held.Questions[0].Kind.Permits().Stop: // only the hooks would have told its end, and they were not heard
+	switch first, ask := held.Questions[0], c.Resume(held, c.judge(m)); {
+	case m.Call != "" || m.Within != "":
+		ask.WakeOn(c.path)
+	case !first.Kind.Permits().Stop: // only the hooks would have told its end, and they were not heard
 		ask.Settle(source.Elsewhere())
-	case t.since.After(held.Questions[0].AskedAt):
+	case c.read().since.After(first.AskedAt):
 		ask.Settle(source.Dropped(source.Overtaken(source.Name(Name))))
 	}
 }

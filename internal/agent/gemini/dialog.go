@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/beckon/beckon/internal/source"
 	"github.com/beckon/beckon/question"
@@ -24,25 +25,26 @@ type dialog struct {
 	Prompt  string `json:"prompt,omitempty"`
 }
 
-// subject is the part of a call's arguments that tells it from the calls beside it.
-type subject struct {
+// arguments are those of a call that Beckon reads. A tool has some of them at most.
+type arguments struct {
 	Command string `json:"command,omitempty"`
 	Path    string `json:"file_path,omitempty"`
+	Plan    string `json:"plan_filename,omitempty"`
 }
 
-func subjectOf(args json.RawMessage) (s subject) {
-	_ = json.Unmarshal(args, &s) // another tool's arguments give none
-	s.Command = shorten(s.Command)
-	return s
+func argumentsOf(raw json.RawMessage) (args arguments) {
+	_ = json.Unmarshal(raw, &args)
+	args.Command = shorten(args.Command)
+	return args
 }
 
 // isFor reports whether the dialog could be that of a call.
-func (d dialog) isFor(tool string, s subject) bool {
+func (d dialog) isFor(tool string, args arguments) bool {
 	switch d.Type {
 	case "exec":
-		return s.Command != "" && strings.TrimSpace(s.Command) == strings.TrimSpace(d.Command)
+		return args.Command != "" && strings.TrimSpace(args.Command) == strings.TrimSpace(d.Command)
 	case "edit":
-		return (tool == "replace" || tool == "write_file") && filepath.Base(s.Path) == filepath.Base(d.Path)
+		return (tool == "replace" || tool == "write_file") && filepath.Base(args.Path) == filepath.Base(d.Path)
 	case "mcp":
 		return strings.HasSuffix(tool, d.Tool)
 	case "info": // its title, such as "Confirm Web Fetch", is all there is
@@ -69,13 +71,13 @@ func (d dialog) ask(c call, plansDir string) question.Ask {
 		prompt.Header, prompt.Question = "MCP tool", "Use "+d.Tool+" of "+d.Server+"?"
 	case "exit_plan_mode":
 		ask.Kind, ask.Note = question.KindPlan, question.Note{}
-		prompt = question.Prompt{Header: "Plan", Question: "Ready to start implementation?", Detail: readPlan(c.Args, plansDir)}
+		prompt = question.Prompt{Header: "Plan", Question: "Ready to start implementation?", Detail: readPlan(filepath.Join(plansDir, filepath.Base(argumentsOf(c.Args).Plan)))}
 	case "ask_user":
 		if prompts := promptsOf(c.Args); len(prompts) > 0 {
 			return question.Ask{Prompts: prompts, Announce: true}
 		}
 	}
-	prompt.Incomplete = len(prompt.Detail) > maxTextBytes-len(ellipsis)
+	prompt.Incomplete = len(prompt.Detail) > maxTextBytes-utf8.UTFMax
 	ask.Prompts = []question.Prompt{prompt}
 	return ask
 }
@@ -102,12 +104,7 @@ func promptsOf(args json.RawMessage) (prompts []question.Prompt) {
 	return prompts
 }
 
-func readPlan(args json.RawMessage, dir string) string {
-	var input struct {
-		Name string `json:"plan_filename"`
-	}
-	_ = json.Unmarshal(args, &input)
-	path := filepath.Join(dir, filepath.Base(input.Name))
+func readPlan(path string) string {
 	if info, err := os.Stat(path); err != nil || !filepath.IsAbs(path) || !info.Mode().IsRegular() || info.Size() > question.MaxAskBytes {
 		return ""
 	}
@@ -117,18 +114,17 @@ func readPlan(args json.RawMessage, dir string) string {
 
 // answers returns what the person chose, as far as a call that has ended shows it.
 func (c call) answers(asked []question.Question) (answers []*question.Answer) {
-	output, failure := c.told()
-	first := asked[0]
-	switch denied := strings.Contains(failure, "User denied"); {
+	told, first := c.Result[0].FunctionResponse.Response, asked[0]
+	switch {
 	case !first.Kind.Grants():
 		var result struct{ Answers map[string]string }
-		_ = json.Unmarshal([]byte(output), &result)
+		_ = json.Unmarshal([]byte(told.Output), &result)
 		for i := 0; i < len(asked) && len(result.Answers) > 0; i++ {
 			answers = append(answers, source.AnswerOf(asked[i], result.Answers[strconv.Itoa(i)]))
 		}
-	case denied:
+	case strings.Contains(told.Error, "User denied"):
 		answers = append(answers, source.Verdict(first, question.Deny, ""))
-	case c.Status == "success" && (c.Tool != "exit_plan_mode" || strings.HasPrefix(output, "Plan approved")) && c.Tool != "ask_user":
+	case c.Status == "success" && (c.Tool != "exit_plan_mode" || strings.HasPrefix(told.Output, "Plan approved")) && c.Tool != "ask_user":
 		answers = append(answers, source.Verdict(first, question.Allow, ""))
 	}
 	return answers

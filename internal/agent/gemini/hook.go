@@ -10,14 +10,10 @@ import (
 	"context"
 	"encoding/json"
 	"io"
-	"net/http"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
-
-	"github.com/shirou/gopsutil/v4/process"
 
 	"github.com/beckon/beckon/internal/proc"
 	"github.com/beckon/beckon/internal/wire"
@@ -47,8 +43,6 @@ const (
 	maxPayloadBytes = 64 << 20
 	// maxTextBytes keeps an event within what the daemon takes.
 	maxTextBytes = question.MaxAskBytes / 4
-	// tellWait is how long a daemon that hangs can hold Gemini CLI up.
-	tellWait = 2 * time.Second
 )
 
 // event is what the daemon needs of a hook's payload.
@@ -58,14 +52,12 @@ type event struct {
 	Transcript string    `json:"transcript_path"`
 	Dir        string    `json:"cwd"`
 	At         time.Time `json:"timestamp"`
-	Dialog     *dialog   `json:"details,omitempty"`
+	Dialog     dialog    `json:"details,omitzero"`
 	Tool       string    `json:"tool_name,omitempty"`
-	Input      subject   `json:"tool_input,omitzero"`
+	Input      arguments `json:"tool_input,omitzero"`
 	Response   string    `json:"prompt_response,omitempty"`
-
-	// These the hook adds.
-	Process  proc.ID `json:"process"`
-	PlansDir string  `json:"plans_dir,omitempty"`
+	Process    proc.ID   `json:"process"`             // added by the hook
+	PlansDir   string    `json:"plans_dir,omitempty"` // added by the hook
 }
 
 // Relay is one run of the hook. It tells the daemon at socket of the payload on stdin, unless nobody is at this Gemini CLI.
@@ -77,58 +69,26 @@ func Relay(ctx context.Context, socket string, stdin io.Reader) error {
 	if err := json.NewDecoder(io.LimitReader(stdin, maxPayloadBytes)).Decode(&payload); err != nil {
 		return err
 	}
-	gemini, args, err := caller(ctx)
-	if err != nil || !attended(gemini, args) {
+	gemini, args, err := proc.Caller()
+	if err != nil || !gemini.AtTerminal() || slices.ContainsFunc(args, runsOnce) {
 		return err
 	}
 	e := payload.event
-	e.Process, e.PlansDir, e.Input = gemini.ID, os.Getenv("GEMINI_PLANS_DIR"), subjectOf(payload.Input)
+	e.Process, e.PlansDir, e.Input = gemini.ID, os.Getenv("GEMINI_PLANS_DIR"), argumentsOf(payload.Input)
 	e.Response = strings.ToValidUTF8(e.Response[max(0, len(e.Response)-maxTextBytes):], "")
-	if e.Dialog != nil {
-		e.Dialog.Command, e.Dialog.Diff = shorten(e.Dialog.Command), shorten(e.Dialog.Diff)
-	}
-
-	conn, err := wire.Connect(wire.Address{Socket: socket})
-	if err != nil {
-		return err
-	}
-	defer conn.Close()
-	ctx, cancel := context.WithTimeout(ctx, tellWait)
-	defer cancel()
-	return conn.Call(ctx, http.MethodPost, "/v1/hooks/"+Name, e, nil)
+	e.Dialog.Command, e.Dialog.Diff = shorten(e.Dialog.Command), shorten(e.Dialog.Diff)
+	return wire.Tell(ctx, socket, Name, e)
 }
 
-const ellipsis = "…"
+// runsOnce reports whether an argument keeps Gemini CLI from showing its interface.
+func runsOnce(arg string) bool {
+	flag, _, _ := strings.Cut(arg, "=")
+	return slices.Contains([]string{"-p", "--prompt", "--acp", "--experimental-acp"}, flag)
+}
 
 func shorten(text string) string {
 	if len(text) <= maxTextBytes {
 		return text
 	}
-	return strings.ToValidUTF8(text[:maxTextBytes], "") + ellipsis
-}
-
-// caller returns Gemini CLI's process and arguments. It runs hooks with `bash -c`, which may stand in between.
-func caller(ctx context.Context) (info proc.Info, args []string, err error) {
-	for pid := os.Getppid(); ; pid = info.Parent {
-		if info, err = proc.Find(pid); err != nil {
-			return info, nil, err
-		}
-		args, err = (&process.Process{Pid: int32(pid)}).CmdlineSliceWithContext(ctx)
-		if err != nil || len(args) < 2 || args[1] != "-c" {
-			return info, args, err
-		}
-	}
-}
-
-// attended reports whether Gemini CLI shows its interface. With a prompt as a flag, or with a pipe, it runs once and ends.
-func attended(gemini proc.Info, args []string) bool {
-	for _, fd := range []string{"0", "1"} { // where there is no /proc, the terminal and the flags must do
-		if file, err := os.Stat("/proc/" + strconv.Itoa(gemini.ID.PID) + "/fd/" + fd); err == nil && file.Mode()&os.ModeCharDevice == 0 {
-			return false
-		}
-	}
-	return gemini.Terminal != 0 && !slices.ContainsFunc(args, func(arg string) bool {
-		flag, _, _ := strings.Cut(arg, "=")
-		return slices.Contains([]string{"-p", "--prompt", "--acp", "--experimental-acp"}, flag)
-	})
+	return strings.ToValidUTF8(text[:maxTextBytes], "") + "…"
 }

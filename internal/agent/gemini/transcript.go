@@ -38,23 +38,15 @@ type call struct {
 	Tool   string          `json:"name"`
 	Args   json.RawMessage `json:"args"`
 	Status string          `json:"status"`
-	Result []struct {
+	// Result is what the model was told.
+	Result [1]struct {
 		FunctionResponse struct {
-			Response struct{ Output, Error string } `json:"response"`
-		} `json:"functionResponse"`
-	} `json:"result"`
+			Response struct{ Output, Error string }
+		}
+	}
 }
 
 const scheduled = "scheduled"
-
-// told returns what the model was told of the call.
-func (c call) told() (output, failure string) {
-	if len(c.Result) == 0 {
-		return "", ""
-	}
-	response := c.Result[0].FunctionResponse.Response
-	return response.Output, response.Error
-}
 
 // phase is how the latest turn stands.
 type phase int
@@ -82,13 +74,9 @@ type transcript struct {
 func (t *transcript) catchUp() {
 	each := func(line []byte, whole bool) {
 		var e entry
-		if !whole { // only results are so long
+		_ = json.Unmarshal(line, &e) // one tool's odd result spoils no more than itself
+		if t.add(e); !whole {        // only results are so long
 			t.endCalls()
-			return
-		}
-		var wrongType *json.UnmarshalTypeError // one tool's odd result spoils no more than itself
-		if err := json.Unmarshal(line, &e); err == nil || errors.As(err, &wrongType) {
-			t.add(e)
 		}
 	}
 	if errors.Is(t.lines.Read(maxLineBytes, each), files.ErrRewritten) {
@@ -126,12 +114,4 @@ func (t *transcript) endCalls() {
 			t.calls[i].Status = ""
 		}
 	}
-}
-
-// find returns a call of the latest message. An earlier one has ended, and has no status.
-func (t *transcript) find(id string) call {
-	if i := slices.IndexFunc(t.calls, func(c call) bool { return c.ID == id }); i >= 0 {
-		return t.calls[i]
-	}
-	return call{}
 }
