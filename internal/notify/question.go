@@ -46,6 +46,7 @@ type Question struct {
 	ReplyKey  string    // that answer's key
 	// Overruled, unless it is zero, says that an answer which was taken did not count in the end.
 	Overruled question.Note
+	LostText  string // what that answer had in the person's own words
 }
 
 // Masked returns the question as it has passed the gate.
@@ -67,7 +68,10 @@ func pass(r inbox.Record, sight Sight, m *mask.Mask) Question {
 	case Shown:
 		q.Can, q.MultiSelect, q.Secret, q.Incomplete = r.Can, r.MultiSelect, r.Secret, r.Incomplete
 		q.addText(r.Question, m)
-		q.Overruled = (&masker{mask: m}).note(overruled)
+		uncounted := &masker{mask: m}
+		if q.Overruled = uncounted.note(overruled); r.Proposal != nil && r.Proposal.Lost {
+			q.LostText = uncounted.text(r.Proposal.Answer.Custom)
+		}
 	case Announced:
 		q.Agent, q.Overruled.Code = namedOnly(r.Agent, m), overruled.Code
 	case Withheld:

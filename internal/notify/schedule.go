@@ -56,14 +56,19 @@ type Schedule struct {
 	wasQuiet bool
 	owed     map[string]bool // as stored
 
-	mu      sync.Mutex
-	waiting waitlist
-	listing map[string]bool // the chats whose list at the end of the quiet has yet to be sent
+	mu       sync.Mutex
+	waiting  waitlist
+	reached  int64           // the revision that it is in line with
+	advanced chan struct{}   // closed when that rises
+	listing  map[string]bool // the chats whose list at the end of the quiet has yet to be sent
 }
 
 // Schedule returns a schedule that does nothing until it is run.
 func (g *Gate) Schedule(channel Channel) *Schedule {
-	return &Schedule{gate: g, channel: channel, woke: make(chan struct{}, 1), owed: map[string]bool{}, listing: map[string]bool{}, waiting: newWaitlist()}
+	return &Schedule{
+		gate: g, channel: channel, woke: make(chan struct{}, 1), owed: map[string]bool{}, listing: map[string]bool{}, waiting: newWaitlist(),
+		advanced: make(chan struct{}),
+	}
 }
 
 // Run works until ctx ends. It calls ready once it knows all that waits.
@@ -74,6 +79,7 @@ func (s *Schedule) Run(ctx context.Context, ready func()) {
 	}
 	for ctx.Err() == nil {
 		changed, moved := s.gate.inbox().Changed(), s.gate.presence().Changed()
+		rev := s.gate.inbox().Rev()
 		var next time.Time
 		s.persist(ctx, s.catchUp)
 		s.persist(ctx, s.reconfigure)
@@ -81,6 +87,7 @@ func (s *Schedule) Run(ctx context.Context, ready func()) {
 			next, err = s.advance(ctx)
 			return err
 		})
+		s.reach(rev)
 		var due <-chan time.Time
 		if !next.IsZero() {
 			due = time.After(time.Until(next))
@@ -94,6 +101,14 @@ func (s *Schedule) Run(ctx context.Context, ready func()) {
 		case <-ctx.Done():
 		}
 	}
+}
+
+// reach notes that the waitlist is in line with a revision of the inbox.
+func (s *Schedule) reach(rev int64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	close(s.advanced)
+	s.reached, s.advanced = rev, make(chan struct{})
 }
 
 // Woke tells the schedule that the machine has slept, so that its timer stood still.
@@ -231,6 +246,27 @@ func (s *Schedule) storeOwed(ctx context.Context, owed map[string]bool) error {
 		}
 	}
 	return nil
+}
+
+// syncPatience keeps a schedule that cannot use the database from holding up a reply.
+const syncPatience = 2 * time.Second
+
+// Sync waits, briefly, until the schedule knows of all that has been asked and settled so far.
+func (s *Schedule) Sync(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, syncPatience)
+	defer cancel()
+	for rev := s.gate.inbox().Rev(); ctx.Err() == nil; {
+		s.mu.Lock()
+		reached, advanced := s.reached, s.advanced
+		s.mu.Unlock()
+		if reached >= rev {
+			return
+		}
+		select {
+		case <-advanced:
+		case <-ctx.Done():
+		}
+	}
 }
 
 // Waiting returns what waits in a chat, oldest first, and how much else waits that it is not shown.

@@ -74,6 +74,9 @@ func (b *Bot) quotedCard(ctx context.Context, m chat.Message) (*chat.Card, error
 
 func (b *Bot) hear(ctx context.Context, m chat.Message, quoted *chat.Card) error {
 	b.called(m.User, m.Name)
+	if quoted == nil { // a command, or a reply that is judged by what waits
+		b.schedule.Sync(ctx)
+	}
 	if m.Direct && !m.Command { // a command can be given in a direct chat with somebody else
 		if err := b.learnName(ctx, m.Ref.Chat, b.chatOf(m)); err != nil {
 			return err

@@ -112,11 +112,11 @@ const (
 
 func owedAlert(c chat.Card, q notify.Question) alertKind {
 	switch {
-	case c.Copy || q.Erased || q.Sight == notify.Withheld:
+	case c.Copy || q.Forgotten || q.Sight == notify.Withheld:
 		return noAlert
 	case q.Overruled.Code != "" && c.Overruled != digest(q.Overruled):
 		return overruledAlert
-	case (q.State == question.Undelivered || q.State == question.Unconfirmed) && c.Alerted != q.State:
+	case (q.State == question.Undelivered || q.State == question.Unconfirmed) && !q.Erased && c.Alerted != q.State:
 		return failedAlert
 	}
 	return noAlert
@@ -140,11 +140,11 @@ func (b *Bot) alert(c chat.Card) {
 			case owed == overruledAlert:
 				which := digest(q.Overruled)
 				told = func(c *chat.Card) { c.Overruled = which }
-				return &draft{b.painter().Alert(q, true), due, q.Quiet}, nil
+				return &draft{b.painter().Overruled(q), due, q.Quiet}, nil
 			}
 			state := q.State
 			told = func(c *chat.Card) { c.Alerted = state }
-			return &draft{b.painter().Alert(q, false), state, q.Quiet}, nil
+			return &draft{b.painter().Failed(q), state, q.Quiet}, nil
 		},
 		sent: func(ctx context.Context, sent chat.Sent) error {
 			if _, err := b.editCard(ctx, c.Ref, told); err != nil {

@@ -66,7 +66,7 @@ func (b *Bot) planRepaint(ctx context.Context, ref chat.Ref, flashed string) (ou
 	switch {
 	case !found:
 		return nil, err
-	case c.Role != chat.MainRole && !q.Erased:
+	case c.Role != chat.MainRole && !q.Forgotten:
 		_, err := b.editCard(ctx, ref, func(c *chat.Card) { c.Finished = true })
 		return nil, err
 	case b.traits.RepaintsOnce && q.State.Waiting() && q.Sight != notify.Withheld && owedAlert(c, q) == noAlert:

@@ -153,6 +153,21 @@ func TestAReplyToAnOvertakenTurnIsGivenBack(t *testing.T) {
 	})
 }
 
+func TestAReplyThatAnotherMachineFoundOvertakenIsGivenBack(t *testing.T) {
+	inWorld(t, annsChat, func(w *world) {
+		w.setAway("desktop", true)
+		q := w.publish("desktop", question.Ask{Kind: question.KindTurn, Prompts: []question.Prompt{question.Finished("Done.")}})[0]
+		long := "keep " + strings.Repeat("all of this ", 50) + "to its end "
+		w.watchFor(tokenBody[:12])
+		w.say(long + token())
+		q.State, q.Can, q.Erased, q.Question, q.Detail = question.Withdrawn, nil, true, "", ""
+		w.republish("desktop", q)
+		w.want(1, "did not count", "You wrote:\n"+long)
+		w.want(0, "Done.")
+		w.want(2)
+	})
+}
+
 func TestAnAnnouncementSaysWhereToAnswer(t *testing.T) {
 	inWorld(t, annsChat, func(w *world) {
 		id := w.raise(question.Ask{

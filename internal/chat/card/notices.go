@@ -18,34 +18,35 @@ func Sentence(text chat.Text) chat.View {
 	return chat.View{Summary: summary, Blocks: []chat.Block{{Text: text}}}
 }
 
-// Alert tells that an answer failed, since a repaint notifies nobody.
-func (p Painter) Alert(q notify.Question, overruled bool) chat.View {
-	title, why, answer := titleUndelivered, q.Note, gist(q)
-	switch {
-	case overruled:
-		title, why, answer = titleOverruled, q.Overruled, chat.Text{}
-	case q.State == question.Unconfirmed:
+// Failed tells that an answer did not, or may not, reach its agent. A repaint would notify nobody.
+func (p Painter) Failed(q notify.Question) chat.View {
+	title := titleUndelivered
+	if q.State == question.Unconfirmed {
 		title = titleUnconfirmed
 	}
-	view := chat.View{Summary: chat.Join(dot, title, projectName(q.Agent)), Tone: chat.Alarm, Title: title}
-	if q.Sight != notify.Withheld {
-		add(&view, chat.Quiet, origin(q.Agent))
+	if q.Kind.Permits().Stop && q.Answer != nil && q.Answer.Custom != "" {
+		return p.givingBack(alert(q, title, chat.Text{}, q.Note), q.Answer.Custom)
 	}
-	if q.Sight != notify.Shown {
-		return view
-	}
-	prompt := !overruled && q.Kind.Permits().Stop && q.Answer != nil && q.Answer.Custom != ""
-	if prompt {
-		answer = chat.Text{}
-	}
-	add(&view, chat.Prose, chat.Join("\n→ ", Headline(q).Shorten(200), answer))
-	add(&view, chat.Prose, noteLine(why, 300))
-	if overruled && q.Answer != nil {
+	return alert(q, title, gist(q), q.Note)
+}
+
+// Overruled tells that an answer which was taken did not count in the end.
+func (p Painter) Overruled(q notify.Question) chat.View {
+	view := alert(q, titleOverruled, chat.Text{}, q.Overruled)
+	if q.Answer != nil {
 		add(&view, chat.Prose, sayWhatCounted.Fill(gist(q)))
 	}
-	if prompt {
-		return p.givingBack(view, q.Answer.Custom)
+	if q.LostText != "" {
+		return p.givingBack(view, q.LostText)
 	}
+	return view
+}
+
+func alert(q notify.Question, title, answer chat.Text, why question.Note) chat.View {
+	view := chat.View{Summary: chat.Join(dot, title, projectName(q.Agent)), Tone: chat.Alarm, Title: title}
+	add(&view, chat.Quiet, origin(q.Agent))
+	add(&view, chat.Prose, chat.Join("\n→ ", Headline(q).Shorten(200), answer))
+	add(&view, chat.Prose, noteLine(why, 300))
 	return view
 }
 

@@ -67,7 +67,7 @@ func stateName(q notify.Question) (chat.Text, chat.Tone) {
 
 // Headline is the line that a list leads with.
 func Headline(q notify.Question) chat.Text {
-	if q.Sight != notify.Shown {
+	if q.Sight != notify.Shown || q.Erased {
 		return chat.Join(dot, kindName(q), projectName(q.Agent))
 	}
 	return chat.Both(headline.Of(q.Masked()), headline.InChinese(q.Masked()))
@@ -87,22 +87,7 @@ func Summary(q notify.Question) chat.Text {
 }
 
 func agentName(a question.Agent) chat.Text {
-	var name string
-	switch a.Kind {
-	case "codex":
-		name = "Codex"
-	case "claude":
-		name = "Claude Code"
-	case "dsh":
-		name = "DeepSeek Harness"
-	case "copilot":
-		name = "Copilot CLI"
-	case "gemini":
-		name = "Gemini CLI"
-	default:
-		name = chat.Line(a.Kind, 24).En
-	}
-	return chat.Text{En: name + " [" + a.ID() + "]"}
+	return chat.Text{En: chat.Line(a.Product(), 24).En + " [" + a.ID() + "]"}
 }
 
 func projectName(a question.Agent) chat.Text {
