@@ -8,7 +8,6 @@ import (
 	"github.com/chromedp/cdproto/input"
 
 	"github.com/beckon/beckon/e2e/internal/browser"
-	"github.com/beckon/beckon/internal/plain"
 	"github.com/beckon/beckon/question"
 )
 
@@ -112,6 +111,7 @@ func allowsOnlyWhatItShowsWhole(d *desk) {
 	d.wantAnswer(long, question.Answer{Options: []int{question.Allow}, Selected: []string{"Allow"}})
 	d.Await("(box => box.height < 300 && box.bottom > 0 && box.top < innerHeight)(document.querySelector(%s).getBoundingClientRect())", browser.Card(long))
 
+	d.window(1200, 900)
 	d.Write(patch, "Keep the old one")
 	d.Keys("\r")
 	d.wantOpen(patch)
@@ -163,26 +163,6 @@ func leavesEnterToAnInputMethod(d *desk) {
 
 	d.Keys("\r")
 	d.wantAnswer(id, question.Answer{Custom: "日本語"})
-}
-
-func keepsHostileTextAsText(d *desk) {
-	const hostile = "<img src=x onerror=alert(1)></pre>\x1b[2J\r\u202egnp.exe\u3164\u200b\U000e0041 👩\u200d💻"
-	d.open()
-	d.raise(question.Ask{
-		Agent:   question.Agent{Kind: hostile, Session: "s", Dir: "/" + hostile, Branch: hostile, Title: hostile},
-		Context: hostile,
-		Prompts: one(question.Prompt{Header: hostile, Question: hostile, Detail: hostile, Options: []question.Option{{Label: hostile, Description: hostile}}}),
-	})
-	id := d.m.AwaitOpen(1)[0].ID
-	d.AwaitState(id, question.Open)
-	for _, selector := range []string{"h2", ".context", ".header", ".detail", ".branch", ".label", ".description"} {
-		want(d, plain.Text(hostile), "document.querySelector(%s).textContent", "article "+selector)
-	}
-	d.report(question.Report{ID: id, State: question.Elsewhere, Answer: &question.Answer{Custom: hostile, By: hostile}, Note: question.Note{Code: "x", Text: hostile}})
-	d.Press(id, "Details")
-	want(d, plain.Text(hostile), "document.querySelector('.answer').textContent")
-	want(d, 1, "document.images.length") // the logo
-	want(d, false, `/[\x1b\r\u202e\u200b\u{e0041}]/u.test(document.documentElement.outerHTML)`)
 }
 
 func toleratesANewerDaemon(d *desk) {

@@ -11,6 +11,23 @@ import (
 	"github.com/beckon/beckon/question"
 )
 
+// BenchmarkDrawLongDiff times a diff of 1 MB from its ask until a frame with it has been painted.
+func BenchmarkDrawLongDiff(b *testing.B) {
+	d := &desk{t: b, m: rig.NewMachine(b).Serve(), Page: browser.Start(b).NewPage(b)}
+	d.open()
+	diff := longDiff()
+	for b.Loop() {
+		id := d.approval(diff)
+		d.AwaitState(id, question.Open)
+		d.do("new Promise(painted => requestAnimationFrame(() => setTimeout(painted)))")
+		b.StopTimer()
+		d.report(question.Report{ID: id, State: question.Withdrawn})
+		d.Click("#clear", "")
+		d.awaitCards()
+		b.StartTimer()
+	}
+}
+
 // BenchmarkAskToPage times an ask until the page has drawn it, beside others that are open.
 func BenchmarkAskToPage(b *testing.B) {
 	chromium := browser.Start(b)

@@ -6,51 +6,14 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
+	"syscall"
 
 	"github.com/chromedp/cdproto/input"
-	"github.com/chromedp/chromedp"
 
 	"github.com/beckon/beckon/e2e/internal/browser"
 	"github.com/beckon/beckon/question"
 )
-
-func keepsADraft(d *desk) {
-	several := prompt("Which?", "Python", "Go")
-	several.MultiSelect = true
-	id := d.raise(question.Ask{Prompts: one(several)})
-	d.keepPort()
-	d.open()
-	d.Press(id, "Go")
-	d.Write(id, "half")
-
-	other := d.ask("Another?")
-	d.awaitCards(id, other)
-	d.Keys(" an")
-
-	d.m.Daemon.Kill()
-	d.AwaitText("#connection[role=alert]", "Connection lost")
-	d.Await("document.title === '(2) Offline · Beckon'")
-	d.Keys(" answer\r")
-	d.AwaitText(browser.Card(id)+" [role=alert]", "may not have arrived")
-
-	d.m.Serve()
-	d.m.Run("answer", other, "meanwhile")
-	d.AwaitText(browser.Card(other), "meanwhile")
-	want(d, "", "document.getElementById('connection').textContent")
-	d.wantOpen(id)
-
-	browser.Run(d.Page, chromedp.Reload())
-	d.Press(id, "Send")
-	d.wantAnswer(id, question.Answer{Options: []int{1}, Selected: []string{"Go"}, Custom: "half an answer"})
-}
-
-func handsBackADraftThatCameTooLate(d *desk) {
-	id := d.ask("Name?")
-	d.open()
-	d.Write(id, "a long thought")
-	d.report(question.Report{ID: id, State: question.Withdrawn})
-	d.AwaitText(browser.Card(id), "it was not sent:\na long thought")
-}
 
 func retriesUnderTheSameKey(d *desk) {
 	id := d.ask("Colour?", "Red", "Blue")
@@ -72,8 +35,8 @@ func showsTheWinnerOfARace(d *desk) {
 	d.openCutOff()
 	d.m.Run("answer", id, "Deny")
 	d.Press(id, "Allow")
-	d.AwaitText("article [role=alert]", "Your answer was not used")
-	d.AwaitText(".receipt", "Answered Deny")
+	d.AwaitText("article [role=alert]", "Your answer was not used Allow")
+	d.AwaitText(".receipt", "This came first: Deny")
 }
 
 func startsOverWithAnotherDatabase(d *desk) {
@@ -82,14 +45,115 @@ func startsOverWithAnotherDatabase(d *desk) {
 	d.open()
 	d.awaitCards(old...)
 	d.m.Stop()
+	d.replaceDatabase(nil)
+	d.m.Serve()
+	d.awaitCards(d.ask("New?"))
+}
+
+// replaceDatabase puts a backup, or nothing, in place of a stopped daemon's database.
+func (d *desk) replaceDatabase(backup []byte) {
+	d.t.Helper()
 	files, _ := filepath.Glob(d.m.BeckonHome + "/beckon.db*") // the pattern is well formed
 	for _, file := range files {
 		if err := os.Remove(file); err != nil {
 			d.t.Fatal(err)
 		}
 	}
+	if backup != nil {
+		d.m.WriteFile(filepath.Join(d.m.BeckonHome, "beckon.db"), string(backup))
+	}
+}
+
+// By the time that the page is back, the restored database has passed the revision at which it left.
+func dropsWhatARestoreUndid(d *desk) {
+	kept := d.ask("Before the backup?")
+	d.keepPort()
+	d.m.Stop()
+	backup, err := os.ReadFile(filepath.Join(d.m.BeckonHome, "beckon.db"))
+	if err != nil {
+		d.t.Fatal(err)
+	}
 	d.m.Serve()
-	d.awaitCards(d.ask("New?"))
+	undone := d.ask("After the backup?")
+	p := d.newProxy()
+	d.Go(p.address)
+	d.awaitCards(kept, undone)
+
+	p.refuse.Store(true)
+	d.m.Stop()
+	d.replaceDatabase(backup)
+	d.m.Serve()
+	first, second := d.ask("After the restore?"), d.ask("And then?")
+	p.refuse.Store(false)
+	d.awaitCards(kept, first, second)
+}
+
+func dropsWhatWasForgotten(d *desk) {
+	id, other := d.ask("What is the launch date?"), d.ask("Another?")
+	d.open()
+	d.Write(id, "the first of May")
+	d.report(question.Report{ID: id, State: question.Withdrawn})
+	d.AwaitText(".unsent", "the first of May")
+	d.forget(id)
+	d.awaitCards(other)
+	want(d, false, "/launch date|of May/.test(document.body.textContent + JSON.stringify(localStorage))")
+
+	d.report(question.Report{ID: other, State: question.Withdrawn})
+	d.Click("#history-tab", "")
+	d.AwaitText("h1", "History")
+	d.awaitCards(other)
+	d.forget(other)
+	d.awaitCards()
+}
+
+func (d *desk) forget(id string) {
+	d.t.Helper()
+	if err := d.m.Client.Forget(d.t.Context(), id); err != nil {
+		d.t.Fatal(err)
+	}
+}
+
+func saysThatItSends(d *desk) {
+	id := d.ask("Colour?", "Red")
+	d.holdTimers(slow)
+	d.open()
+	thaw := d.freeze()
+	d.Press(id, "Red")
+	d.AwaitText("article [role=status]", "Sending…")
+	d.do("fireHeldTimers()")
+	d.AwaitText("#connection", "Beckon is not responding")
+	thaw()
+	d.AwaitText(".receipt", "Answered Red")
+	d.Await("!/Sending|not responding/.test(document.body.innerText)")
+}
+
+// slow is the milliseconds after which the page says that the daemon does not respond.
+const slow = 3000
+
+// freeze stops the daemon's process, as Ctrl-Z would.
+func (d *desk) freeze() (thaw func()) {
+	d.t.Helper()
+	pid := d.status().PID
+	if err := syscall.Kill(pid, syscall.SIGSTOP); err != nil {
+		d.t.Fatal(err)
+	}
+	thaw = sync.OnceFunc(func() { _ = syscall.Kill(pid, syscall.SIGCONT) }) // it is ours, and still there
+	d.t.Cleanup(thaw)
+	return thaw
+}
+
+func signsOutOfATokenNotYetAccepted(d *desk) {
+	d.ask("Colour?", "Red")
+	p := d.newProxy()
+	p.refuse.Store(true)
+	d.Go(p.address)
+	d.AwaitStatus("lost")
+	d.Click("#settings-button", "")
+	d.Click("#sign-out", "")
+	p.refuse.Store(false)
+	d.Await("document.body.dataset.status !== 'lost'")
+	want(d, "signed-out", "document.body.dataset.status")
+	want(d, 0, "localStorage.length")
 }
 
 func signsInByTheFragment(d *desk) {

@@ -16,7 +16,8 @@ import (
 
 // proxy stands between the page and its daemon, under a path prefix and over plain HTTP, and can misbehave.
 type proxy struct {
-	stallEvents atomic.Bool                      // new event streams hang
+	stallReads  atomic.Bool                      // new listings and event streams hang
+	refuse      atomic.Bool                      // the API is not reached
 	loseVerdict atomic.Bool                      // an answer reaches the daemon, but its response is lost
 	rewrite     atomic.Pointer[strings.Replacer] // edits listings
 	address     string
@@ -32,11 +33,14 @@ func (d *desk) newProxy() *proxy {
 	}
 	mux := http.NewServeMux()
 	mux.Handle("/tools/beckon/", http.StripPrefix("/tools/beckon", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Path == "/v1/events" && p.stallEvents.Load() {
+		switch api := strings.HasPrefix(r.URL.Path, "/v1/"); {
+		case api && p.refuse.Load():
+			w.WriteHeader(http.StatusBadGateway)
+		case api && r.Method == http.MethodGet && p.stallReads.Load():
 			<-r.Context().Done()
-			return
+		default:
+			forward.ServeHTTP(w, r)
 		}
-		forward.ServeHTTP(w, r)
 	})))
 	server := httptest.NewServer(mux)
 	d.t.Cleanup(func() {
@@ -65,14 +69,14 @@ func (p *proxy) modify(response *http.Response) error {
 }
 
 // openCutOff opens the page through a proxy, and lets the stream die unnoticed
-// until the page's watchdog gives it up. Calls still get through.
+// until the page's watchdog gives it up. Answers still get through.
 func (d *desk) openCutOff() *proxy {
 	const watchdog = 45_000
 	p := d.newProxy()
 	d.holdTimers(watchdog)
 	d.Go(p.address)
 	d.AwaitStatus("live")
-	p.stallEvents.Store(true)
+	p.stallReads.Store(true)
 	d.do("fireHeldTimers()")
 	d.AwaitStatus("lost")
 	return p

@@ -24,7 +24,7 @@ func worksByKeyboardAlone(d *desk) {
 	ticked := d.raise(question.Ask{Prompts: one(several)})
 	d.open()
 
-	d.Keys(strings.Repeat("\t", 6)) // two views, away, settings, and two options
+	d.Keys(strings.Repeat("\t", 7)) // three views, away, settings, and two options
 	d.Keys(" ")
 	d.wantAnswer(tabbed, question.Answer{Options: []int{1}, Selected: []string{"Blue"}})
 	d.AwaitState(tabbed, question.Answered)
@@ -72,7 +72,7 @@ func speaksToAScreenReader(d *desk) {
 	d.ask("Ship it?")
 	d.Await(said, "Codex · api asks: Ship it?")
 	d.report(question.Report{ID: ids[1], State: question.Expired})
-	d.Await(said, "Edit charge.go? — Expired")
+	d.Await(said, "Edit charge.go — Expired")
 }
 
 func axText(value *accessibility.Value) (text string) {
@@ -138,10 +138,17 @@ func switchesAway(d *desk) {
 	d.Await("document.getElementById('away').ariaChecked === 'true'")
 	d.Click("#away", "")
 	d.Await("document.getElementById('away').ariaChecked === 'false'")
-	var status health.Status
-	if err := json.Unmarshal([]byte(d.m.Run("status", "--json")), &status); err != nil || status.Away {
-		d.t.Errorf("the daemon's away is %v (error %v), want false", status.Away, err)
+	if d.status().Away {
+		d.t.Error("the daemon is still away")
 	}
+}
+
+func (d *desk) status() (status health.Status) {
+	d.t.Helper()
+	if err := json.Unmarshal([]byte(d.m.Run("status", "--json")), &status); err != nil {
+		d.t.Fatal(err)
+	}
+	return status
 }
 
 // raiseMany raises full asks, all by different agents, and returns the id of the first question.
@@ -158,26 +165,6 @@ func (d *desk) raiseMany(asks int) (first string) {
 	return first
 }
 
-func searchesTheHistory(d *desk) {
-	wanted, open := d.ask("用哪个数据库？"), d.ask("Still open?")
-	d.m.Run("answer", wanted, "DuckDB & 100% of it")
-	d.raiseMany(1)
-	d.report(question.Report{Ask: d.m.AwaitOpen(33)[1].Ask, State: question.Withdrawn})
-	d.open()
-	d.Click("#history-tab", "")
-	d.AwaitText("article:first-child", "Question 0.31?")
-	d.Click("#more", "Show more")
-	d.AwaitText("article:nth-child(33):last-child", "用哪个数据库？")
-
-	d.Click("#search", "")
-	d.Keys("duckdb & 100% 数据库")
-	d.awaitCards(wanted)
-	d.Keys(" still")
-	d.AwaitText("#empty", "Nothing matches")
-	d.m.Run("answer", open, "duckdb & 100% 数据库")
-	d.awaitCards(open)
-}
-
 func staysSmallWithThousandsOpen(d *desk) {
 	first := d.raiseMany(100)
 	d.open()
@@ -187,7 +174,7 @@ func staysSmallWithThousandsOpen(d *desk) {
 	d.Press(first, "Yes")
 	d.ask("One more?")
 	d.AwaitState(first, question.Answered)
-	d.AwaitText("#more", "3,161 more")
+	d.AwaitText("#more", "3,160 more")
 	d.Click("#more", "")
-	d.AwaitText("article:nth-child(80):last-child", "Question 2.15?")
+	d.AwaitText("article:nth-child(81):last-child", "Question 2.16?")
 }

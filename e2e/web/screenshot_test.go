@@ -23,14 +23,15 @@ import (
 
 var update = flag.Bool("update", false, "write the screenshots in docs/")
 
+func example(kind, project, branch, title string) question.Agent {
+	return question.Agent{Kind: kind, Session: title, Dir: "/home/me/code/" + project, Branch: branch, Title: title}
+}
+
 // busyMorning raises what a few agents might ask, and returns the questions' ids.
 func (d *desk) busyMorning() []string {
-	agent := func(kind, project, branch, title string) question.Agent {
-		return question.Agent{Kind: kind, Session: title, Dir: "/home/me/code/" + project, Branch: branch, Title: title}
-	}
 	return []string{
 		d.raise(question.Ask{
-			Agent: agent("codex", "api", "storage", "Add order storage"), Async: true,
+			Agent: example("codex", "api", "storage", "Add order storage"), Async: true,
 			Context: "The repository layer is done and its tests pass. The migration tool depends on the database.",
 			Prompts: one(question.Prompt{Header: "Database", Question: "Which database should orders use?", Options: []question.Option{
 				{Label: "Postgres", Description: "Already runs in staging; needs a server for local work"},
@@ -38,7 +39,7 @@ func (d *desk) busyMorning() []string {
 			}}),
 		}),
 		d.raise(question.Ask{
-			Agent: agent("claude", "billing", "fix/retry", "Stop double charges"), Kind: question.KindApproval,
+			Agent: example("claude", "billing", "fix/retry", "Stop double charges"), Kind: question.KindApproval,
 			Prompts: one(question.Prompt{Question: "Edit charge.go?", Detail: `--- a/charge.go
 +++ b/charge.go
 @@ -41,2 +41,3 @@ func (s *Service) Charge(
@@ -48,19 +49,19 @@ func (d *desk) busyMorning() []string {
  	if err != nil {`}),
 		}),
 		d.raise(question.Ask{
-			Agent: agent("codex", "storefront", "main", "Upgrade the bundler"), Kind: question.KindApproval,
+			Agent: example("codex", "storefront", "main", "Upgrade the bundler"), Kind: question.KindApproval,
 			Prompts: one(question.Prompt{
 				Question: "Run this command?", Detail: "npm install --save-dev vite@8 && npm run build",
 				Wider: &question.Option{Label: "Always allow npm install", Description: "Commands that start with npm install, until this session ends"},
 			}),
 		}),
 		d.raise(question.Ask{
-			Agent: agent("claude", "search", "reindex", "Rebuild the index"), Kind: question.KindPlan,
+			Agent: example("claude", "search", "reindex", "Rebuild the index"), Kind: question.KindPlan,
 			Prompts: one(question.Prompt{Question: "Go ahead with this plan?", Detail: "# Reindex with no downtime\n\nBuild the new index beside the old one, then swap the alias.\n\n" +
 				"## Steps\n1. Create `products_v2` with the new analyser, and send every write to both indexes while the copy runs.\n2. Copy the documents in batches of 5,000.\n3. Swap the alias:\n```\nbin/alias products products_v2\n```"}),
 		}),
 		d.raise(question.Ask{
-			Agent: agent("dsh", "docs", "release-2.4", "Write the release notes"),
+			Agent: example("dsh", "docs", "release-2.4", "Write the release notes"),
 			Prompts: []question.Prompt{
 				{Header: "Languages", Question: "Which SDKs should the examples cover?", MultiSelect: true, Options: []question.Option{{Label: "Python"}, {Label: "Go"}, {Label: "Rust"}}},
 				{Header: "Title", Question: "What should the release be called?"},
@@ -69,8 +70,23 @@ func (d *desk) busyMorning() []string {
 	}
 }
 
+// stoppedAgents raises a turn that has finished and one that has failed, and returns their ids.
+func (d *desk) stoppedAgents() (finished, failed string) {
+	const message = "## Migrations are ready\n\n- Added `0043_orders.sql` and its rollback\n- **All 212 tests pass**\n\n" +
+		"Migration 0042 clashes with one on main. Should I drop it or renumber it?"
+	turn := func(agent question.Agent, p question.Prompt) string {
+		return d.raise(question.Ask{Kind: question.KindTurn, Agent: agent, Prompts: one(p)})
+	}
+	return turn(example("claude", "api", "migrations", "Write the migrations"), question.Finished(message)),
+		turn(example("codex", "mobile", "offline", "Cache the catalogue"), question.FailedWith("You have hit your usage limit. Try again at 3:40 PM."))
+}
+
 func (d *desk) prefer(scheme string) {
 	browser.Call(d.Page, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}})
+}
+
+func (d *desk) window(width, height int64) {
+	browser.Run(d.Page, chromedp.EmulateViewport(width, height))
 }
 
 func (d *desk) phone(width int64) {

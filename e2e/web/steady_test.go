@@ -57,7 +57,7 @@ func tidiesOnlyWhenNobodyIsThere(d *desk) {
 	d.m.Run("answer", astray, "yes")
 	d.report(question.Report{ID: astray, State: question.Undelivered}, question.Report{ID: done, State: question.Withdrawn})
 	d.AwaitState(done, question.Withdrawn)
-	d.do("{const now = performance.now.bind(performance); performance.now = () => now() + 60_000}")
+	d.skipAhead()
 
 	d.do("dispatchEvent(new Event('blur'))") // the focus is still here
 	want(d, 3, "document.querySelectorAll('article').length")

@@ -35,6 +35,14 @@ func TestPage(t *testing.T) {
 		worksByKeyboardAlone, speaksToAScreenReader, notifiesOnRequest, saysWhyItCannotNotify,
 		followsTheReadersLanguageAndColours, switchesAway, searchesTheHistory, coversAHubsMachines, staysSmallWithThousandsOpen,
 		fitsADeskAndAPhone,
+
+		followsTheTableOfCases, spellsOutWhatACommandHides, drawsAPlanAndHidesNothing, drawsAllOfALongDiff,
+		readsANumberOfTwoDigits, selectsByAPrintedNumber, dropsNoTypedText, startsALineWithEnterOnAPhone,
+		keepsADraftWhileClosed, keepsADraftThroughHistory, keepsADraftBesideASecondTab, sharesADraftBetweenTabs,
+		filtersByProject, givesReceiptsPlacesOfTheirOwn, ordersTheHistoryBySettling, searchesAllOfAQuestion, saysThatItLoadsMore,
+		saysThatItSends, signsOutOfATokenNotYetAccepted, dropsWhatARestoreUndid, dropsWhatWasForgotten,
+		showsAnAnswerOnItsWay, showsAnOverruledAnswer, showsThatTheKeyboardWon, showsEachMachinesPresence, countsInputAsPresence,
+		continuesATurn, handsBackThePromptOfAnErasedTurn, announcesWhatItCannotAnswer, offersEveryWiderPermission, listsTheAgents,
 	} {
 		name := runtime.FuncForPC(reflect.ValueOf(scenario).Pointer()).Name()
 		t.Run(name[strings.LastIndex(name, ".")+1:], func(t *testing.T) {
@@ -171,6 +179,11 @@ func (d *desk) holdTimers(milliseconds int) {
 		globalThis.clearTimeout = id => { held.delete(id); clear(id) };
 		globalThis.fireHeldTimers = () => [...held].forEach(([id, fire]) => { held.delete(id); fire() });
 	}`, milliseconds))
+}
+
+// skipAhead moves the page's clock past the time for which a receipt stays.
+func (d *desk) skipAhead() {
+	d.do("{const now = performance.now.bind(performance); performance.now = () => now() + 60_000}")
 }
 
 // leave turns to another window, which headless Chromium does not have.

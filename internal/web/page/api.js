@@ -1,11 +1,16 @@
 // The daemon's API. Addresses are relative, so the page works under a proxy's path prefix.
 
+import { asShown } from "./question.js";
 import { load, save } from "./storage.js";
 
-/** @import {Question, Reply} from "./question.js" */
-/** @typedef {{questions: Question[] | null, rev?: number, next?: string}} Listing */
-/** @typedef {{name: "question", data: Question} | {name: "away", data: {away: boolean}} | {name: "reset"}} ServerEvent */
+/** @import {AgentStatus, Question, Reply} from "./question.js" */
+/** @typedef {{questions: Question[], rev?: number, next?: string}} Listing */
+/** @typedef {{name: string, connected: boolean, presence?: string}} Machine */
+/** @typedef {{away: boolean, away_until?: string, quiet_until?: string, machines?: Machine[]}} Presence */
+/** @typedef {{name: "question", data: Question} | {name: "presence", data: Presence} | {name: "turns", data: {ids: string[]}} | {name: "agents" | "reset"}} ServerEvent */
 
+/** A daemon answers in milliseconds, so after this long the reader is told that it does not. */
+const SLOW_MS = 3000;
 const CALL_MS = 30_000;
 const HEARTBEAT_SECONDS = 20;
 /** A stream that has missed two heartbeats is dead, whatever the browser thinks. */
@@ -18,7 +23,7 @@ export class Refusal extends Error {
     super(message);
     this.code = code;
     /** The question as it stands, if something else settled it first. */
-    this.question = question;
+    this.question = question && asShown(question);
   }
 }
 
@@ -32,6 +37,36 @@ export function offerToken(token) {
 
 export const hasToken = () => Boolean(offered || load("token"));
 
+export function forgetToken() {
+  offered = "";
+  save("token", "");
+}
+
+/** The requests that have gone unanswered for too long. @type {Set<object>} */
+const overdue = new Set();
+
+/** Sends "change" when isSlow may have. */
+export const pace = new EventTarget();
+
+export const isSlow = () => overdue.size > 0;
+
+/**
+ * @param {string} address
+ * @param {RequestInit} init
+ */
+async function timedFetch(address, init) {
+  const timer = setTimeout(() => {
+    overdue.add(init);
+    pace.dispatchEvent(new Event("change"));
+  }, SLOW_MS);
+  try {
+    return await fetch(address, init);
+  } finally {
+    clearTimeout(timer);
+    if (overdue.delete(init)) pace.dispatchEvent(new Event("change"));
+  }
+}
+
 /**
  * @param {string} path
  * @param {RequestInit} init
@@ -39,7 +74,7 @@ export const hasToken = () => Boolean(offered || load("token"));
  */
 async function request(path, init) {
   const token = offered || load("token");
-  const response = await fetch(`v1/${path}`, {
+  const response = await timedFetch(`v1/${path}`, {
     ...init,
     headers: { Authorization: `Bearer ${encodeURIComponent(token)}`, "Content-Type": "application/json" },
   });
@@ -68,13 +103,23 @@ async function call(method, path, body) {
  * @param {Record<string, string>} query
  * @returns {Promise<Listing>}
  */
-export const list = (query) => call("GET", `questions?${new URLSearchParams(query)}`);
+export async function list(query) {
+  const page = await call("GET", `questions?${new URLSearchParams({ ...query, turns: "true" })}`);
+  return { ...page, questions: (page.questions ?? []).map(asShown) };
+}
 
 /**
  * @param {string} id
- * @returns {Promise<Question>}
+ * @returns {Promise<Question | undefined>} Nothing, if the daemon has no such question.
  */
-export const get = (id) => call("GET", `questions/${encodeURIComponent(id)}`);
+export async function get(id) {
+  try {
+    return asShown(await call("GET", `questions/${encodeURIComponent(id)}?turns=true`));
+  } catch (error) {
+    if (error instanceof Refusal && error.code === "not_found") return undefined;
+    throw error;
+  }
+}
 
 /**
  * @param {string} id
@@ -82,10 +127,16 @@ export const get = (id) => call("GET", `questions/${encodeURIComponent(id)}`);
  * @param {string} key The same for each try of one reply.
  * @returns {Promise<Question>}
  */
-export const answer = (id, reply, key) => call("POST", `questions/${encodeURIComponent(id)}/answer`, { ...reply, by: "web", key });
+export const answer = (id, reply, key) => call("POST", `questions/${encodeURIComponent(id)}/answer`, { ...reply, by: "web", key }).then(asShown);
 
 /** @param {boolean} away */
 export const setAway = (away) => call("PUT", "away", { away });
+
+/** Says that a person is at the page. */
+export const reportInput = () => call("POST", "input");
+
+/** @returns {Promise<AgentStatus[]>} */
+export const agents = async () => (await call("GET", "agents")).agents ?? [];
 
 /**
  * Yields the events since a revision, as many at a time as have arrived.
@@ -99,7 +150,7 @@ export async function* events(since, signal) {
   const watch = () => setTimeout(() => hangUp.abort(), SILENCE_MS);
   let watchdog = watch();
   try {
-    const { body } = await request(`events?since=${since}&heartbeat=${HEARTBEAT_SECONDS}`, { signal: AbortSignal.any([signal, hangUp.signal]) });
+    const { body } = await request(`events?since=${since}&turns=true&heartbeat=${HEARTBEAT_SECONDS}`, { signal: AbortSignal.any([signal, hangUp.signal]) });
     const reader = body?.pipeThrough(new TextDecoderStream()).getReader();
     let rest = "";
     for (let chunk; (chunk = (await reader?.read())?.value) !== undefined; ) {

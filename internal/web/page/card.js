@@ -1,22 +1,19 @@
 // One question, from its asking to its receipt.
 
-import { badge, productOf, projectOf } from "./agent.js";
+import { projectOf } from "./agent.js";
 import * as api from "./api.js";
-import { drawDetail } from "./detail.js";
-import { announce, el, excerpt, fill, say } from "./dom.js";
-import { grants, isOpen } from "./question.js";
+import { drawBody, drawHead } from "./asked.js";
+import { announce, el, fill, say } from "./dom.js";
+import { loadDraft, saveDraft, unsentText } from "./drafts.js";
+import { headline } from "./headline.js";
+import { asErased, grants, isOpen, isWaiting } from "./question.js";
 import { drawReceipt, drawTimeline, outcomeText } from "./receipt.js";
 import { ReplyForm } from "./reply.js";
 import { steadily } from "./steady.js";
-import { loadDraft } from "./storage.js";
-import { age, clock } from "./time.js";
-import { named, noteText, words } from "./words.js";
+import { noteText, words } from "./words.js";
 
 /** @import {Feed} from "./feed.js" */
-/** @import {Question, Reply} from "./question.js" */
-
-/** A longer context shows only its end until it is asked for. */
-const CONTEXT_LENGTH = 360;
+/** @import {Answer, Question, Reply} from "./question.js" */
 
 export class Card {
   element = el("article", { className: "card", tabIndex: -1 });
@@ -24,18 +21,21 @@ export class Card {
   #body = el("div", "body");
   #foot = el("div", "foot");
   #note = el("p", "notice");
+  #progress = el("p", { className: "progress", role: "status" });
   #toggle = el("button", { className: "quiet toggle", onclick: () => this.#toggleDetails() }, words.details);
   /** @type {ReplyForm | undefined} */
   #form;
 
   #feed;
-  /**
-   * "whole" is all that was asked, as every open card shows it; "traced" adds what happened since.
-   * @type {"folded" | "whole" | "traced"}
-   */
+  /** @type {import("./asked.js").Size} */
   #size;
+  /** The project's name as drawn. It grows when another folder of that name turns up. */
+  #project = "";
+  /** The unsent text as drawn. */
+  #unsent = "";
   #sending = false;
-  #tooLate = false;
+  /** What this card sent after something else had settled the question. @type {Answer | undefined} */
+  #tooLate;
   #lastTry = { reply: "", key: "" };
 
   /**
@@ -56,20 +56,22 @@ export class Card {
 
   /** Whether the card holds something that its reader has not been told anywhere else. */
   get needsReading() {
-    return this.#tooLate || Boolean(this.#unsent());
+    return Boolean(this.#tooLate || unsentText(this.q));
   }
 
   /** @param {Question} q */
   update(q) {
     const before = this.q;
+    if (projectOf(q.agent) !== this.#project) this.#drawHead();
+    this.#followDraft();
     if (q === before) return;
     this.q = q;
     const focused = this.element.matches(":focus-within");
-    let redraw = asked(q) !== asked(before);
+    let redraw = q.detail !== before.detail || asked(q) !== asked(before);
     if (isOpen(q)) {
       redraw ||= this.#size === "folded";
       if (this.#size === "folded") this.#size = "whole";
-    } else if (this.#sending && q.answer?.by === "web" && this.#size === "whole") {
+    } else if (this.#sending && (q.answer?.by === "web" || q.erased) && this.#size === "whole") {
       this.#size = "folded";
       redraw = true;
     }
@@ -82,54 +84,52 @@ export class Card {
     if (redraw) this.#drawQuestion();
     this.#drawFoot();
     if (focused && !this.element.matches(":focus-within")) this.element.focus({ preventScroll: true });
-    if (outcomeText(q) !== outcomeText(before)) announce(`${excerpt(q.question)} — ${outcomeText(q)}`);
+    if (outcomeText(q) !== outcomeText(before)) announce(`${headline(q)} — ${outcomeText(q)}`);
+  }
+
+  /** Takes up what another tab has done to the draft. */
+  #followDraft() {
+    if (this.#form?.isBehind()) this.#form = undefined;
+    else if (isOpen(this.q) || this.#unsent === unsentText(this.q)) return;
+    this.#drawFoot();
+  }
+
+  #drawHead() {
+    this.#project = projectOf(this.q.agent);
+    fill(this.#head, ...drawHead(this.q));
   }
 
   #drawQuestion() {
-    const { q } = this;
-    const folded = this.#size === "folded";
-    this.element.dataset.kind = q.kind;
-    this.element.classList.toggle("folded", folded);
-    fill(this.#head, ...heading(q));
-    const title = el("h2", { id: `asks-${q.id}` }, folded ? excerpt(q.question) : q.question);
-    if (folded) {
-      fill(this.#body, title, q.detail && el("p", "excerpt", excerpt(q.detail)));
-      return;
-    }
-    const directory = el("p", "directory", el("span", "", words.directory), " ", q.agent.dir ? el("code", "", q.agent.dir) : words.noDirectory);
-    fill(this.#body,
-      q.context && context(q.context, this.#size === "traced" ? Infinity : q.index > 0 ? 0 : CONTEXT_LENGTH),
-      eyebrow(q),
-      title,
-      q.detail && drawDetail(q),
-      q.kind !== "question" && directory,
-      q.incomplete && el("p", "notice", words.incomplete));
+    this.element.dataset.kind = this.q.kind;
+    this.element.classList.toggle("failed", Boolean(this.q.failed));
+    this.element.classList.toggle("folded", this.#size === "folded");
+    this.#drawHead();
+    fill(this.#body, ...drawBody(this.q, this.#size));
   }
 
   #drawFoot() {
     const { q } = this;
     this.element.dataset.state = q.state;
-    if (!isOpen(q)) {
-      const unsent = this.#unsent();
-      const refocus = document.activeElement === this.#toggle;
-      this.#toggle.ariaExpanded = String(this.#size === "traced");
-      fill(this.#foot,
-        drawReceipt(q, this.#toggle),
-        this.#tooLate && el("p", { className: "notice", role: "alert" }, words.tooLate),
-        unsent && el("p", "notice", `${words.unsent}\n`, el("span", "unsent", unsent)),
-        this.#size === "traced" && drawTimeline(q));
-      if (refocus) this.#toggle.focus({ preventScroll: true });
-      return;
-    }
-    say(this.#note, noteText(q.note) || (q.can?.length ? "" : words.terminalOnly));
+    if (!isOpen(q)) return this.#drawReceipt();
+    const announced = !q.can?.length;
+    const note = [noteText(q.note) || (announced && words.terminalOnly), announced && q.agent.place && words.terminalAt(q.agent.place)];
+    say(this.#note, note.filter(Boolean).join("\n"));
     if (this.#form) return; // drawing it again would interrupt typing
-    if (q.can?.length) this.#form = new ReplyForm(q, (reply) => void this.#send(reply));
-    fill(this.#foot, this.#form?.element, this.#note);
+    if (!announced) this.#form = new ReplyForm(q, (reply) => void this.#send(reply));
+    fill(this.#foot, this.#form?.element, this.#note, this.#progress);
   }
 
-  #unsent() {
-    const { text } = loadDraft(this.q.id);
-    return text.trim() && text !== this.q.answer?.custom ? text : "";
+  #drawReceipt() {
+    const { q } = this;
+    const refocus = document.activeElement === this.#toggle;
+    const discard = el("button", { className: "link", onclick: () => this.#feed.dismiss([q.id]) }, words.discard);
+    this.#unsent = unsentText(q);
+    this.#toggle.ariaExpanded = String(this.#size === "traced");
+    fill(this.#foot,
+      drawReceipt(q, this.#toggle, this.#tooLate),
+      this.#unsent && el("div", "notice returned", el("p", "", `${words.unsent}\n`, el("span", "unsent", this.#unsent)), !isWaiting(q) && discard),
+      this.#size === "traced" && drawTimeline(q));
+    if (refocus) this.#toggle.focus({ preventScroll: true });
   }
 
   #toggleDetails() {
@@ -147,30 +147,47 @@ export class Card {
     const encoded = JSON.stringify(reply);
     // crypto.randomUUID is missing over plain HTTP.
     if (encoded !== this.#lastTry.reply) this.#lastTry = { reply: encoded, key: crypto.getRandomValues(new Uint32Array(4)).join("-") };
-    this.#sending = true;
-    this.element.ariaBusy = "true";
+    const { id } = this.q;
+    this.#showSending(true);
     try {
-      this.#feed.accept(await api.answer(this.q.id, { ...reply, saw_all: this.#showsAll() }, this.#lastTry.key));
+      const answered = await api.answer(id, { ...reply, saw_all: this.#showsAll() }, this.#lastTry.key);
+      const draft = loadDraft(id);
+      if (draft.text === (reply.typed ?? reply.text)) saveDraft(this.q, { ...draft, sent: true });
+      this.#accept(answered);
     } catch (error) {
-      this.#sending = false; // whatever settled it, this reply did not
-      this.#refused(error);
+      this.#showSending(false); // whatever settled it, this reply did not
+      this.#refused(reply, error);
     } finally {
-      this.#sending = false;
-      this.element.ariaBusy = null;
+      this.#showSending(false);
     }
   }
 
-  #showsAll() {
-    return grants(this.q) && this.#body.querySelector(".detail ~ .directory") !== null;
+  /** @param {Question} q As a call returned it, with no headline. */
+  #accept(q) {
+    this.#feed.accept({ ...q, headline: this.q.headline, headline_zh: this.q.headline_zh });
   }
 
-  /** @param {unknown} error */
-  #refused(error) {
+  /** @param {boolean} sending */
+  #showSending(sending) {
+    this.#sending = sending;
+    this.element.ariaBusy = sending ? "true" : null;
+    say(this.#progress, sending ? words.sending : "");
+  }
+
+  #showsAll() {
+    return grants(this.q) && this.#body.querySelectorAll(".detail, .directory").length === 2;
+  }
+
+  /**
+   * @param {Reply} reply
+   * @param {unknown} error
+   */
+  #refused(reply, error) {
     if (!(error instanceof api.Refusal)) {
       steadily(() => this.#form?.complain(words.noVerdict));
-    } else if (error.question) {
-      this.#tooLate = true;
-      this.#feed.accept(error.question);
+    } else if (error.question || error.code === "not_found") {
+      this.#tooLate = { selected: reply.options?.map((i) => this.q.options?.[i]?.label ?? ""), skipped: reply.skip };
+      this.#accept(error.question ?? asErased(this.q));
       steadily(() => {
         this.#foot.style.height = "";
         this.#drawFoot();
@@ -182,43 +199,7 @@ export class Card {
 }
 
 /**
- * Returns all that a card shows of what was asked, for comparing.
+ * Returns all that a card shows of what was asked, but for the detail, for comparing.
  * @param {Question} q
  */
-const asked = (q) => JSON.stringify([q.kind, q.header, q.question, q.detail, q.options, q.incomplete, q.agent]);
-
-/** @param {Question} q */
-function heading({ id, agent, asked_at }) {
-  const project = el("strong", { id: `project-${id}`, title: excerpt(agent.dir ?? "") }, projectOf(agent));
-  return [
-    badge(agent),
-    el("p", "", project, " ", agent.branch && el("span", "branch", agent.branch)),
-    age(asked_at),
-    el("p", "about", [agent.dir && productOf(agent), agent.machine, agent.title].filter(Boolean).join(" · ")),
-  ];
-}
-
-/** @param {Question} q */
-function eyebrow(q) {
-  const facts = [q.count > 1 && words.position(q.index + 1, q.count), !q.blocking && words.worksOn, q.expires_at && words.expires(clock(q.expires_at, "short"))];
-  return el("p", "eyebrow",
-    el("span", "kind", named(words.kinds, q.kind)),
-    q.header && el("span", "header", q.header),
-    ...facts.map((fact) => fact && el("span", "", fact)));
-}
-
-/**
- * @param {string} text
- * @param {number} length How much of its end to show at first.
- */
-function context(text, length) {
-  const quote = el("blockquote", { className: "context", tabIndex: -1 }, text);
-  if (text.length <= length) return quote;
-  const expand = () => {
-    fill(quote, text);
-    quote.focus({ preventScroll: true });
-  };
-  const end = length > 0 && `…${[...text].slice(-length).join("")}`;
-  fill(quote, el("button", { className: "link", onclick: () => steadily(expand, quote) }, words.showContext), end);
-  return quote;
-}
+const asked = (q) => JSON.stringify([q.kind, q.header, q.question, q.options, q.incomplete, q.agent]);

@@ -1,19 +1,6 @@
 // Every string reaches the page through here, and so stays text.
 
-// The joiners and the variation selectors are part of emoji and of several scripts.
-const HIDDEN = /(?![\n\t]|\u200c|\u200d|\p{Variation_Selector})[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu;
-
-/**
- * Spells out the characters that would reorder a line or hide in it, as Go's package plain does.
- * @param {string} text
- */
-export function plain(text) {
-  return text.replaceAll("\r\n", "\n").replace(HIDDEN, (character) => {
-    const code = character.codePointAt(0) ?? 0;
-    const [prefix, width] = code < 0x80 ? ["\\x", 2] : code <= 0xffff ? ["\\u", 4] : ["\\U", 8];
-    return prefix + code.toString(16).padStart(width, "0");
-  });
-}
+import { plain, plainLine } from "./plain.js";
 
 /**
  * Returns the start of a text, on one line.
@@ -21,7 +8,7 @@ export function plain(text) {
  */
 export function excerpt(text) {
   const length = 160;
-  return plain(text.slice(0, length).replace(/\p{Cs}$/u, "")).replace(/\s+/g, " ").trim() + (text.length > length ? "…" : "");
+  return plainLine(text.slice(0, length).replace(/\p{Cs}$/u, "")) + (text.length > length ? "…" : "");
 }
 
 /** @typedef {Node | string | false | undefined} Child */

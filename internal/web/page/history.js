@@ -1,4 +1,4 @@
-// The history: what is no longer open, newest first, searched by the daemon.
+// The history: what is no longer open, the latest to be settled first, searched by the daemon.
 
 import * as api from "./api.js";
 import { announce, part } from "./dom.js";
@@ -24,6 +24,10 @@ export class HistoryView {
   #next = "";
   /** @type {string[] | undefined} */
   #empty;
+  /** What changed while the last page was being fetched, which that page may not have. @type {News} */
+  #meanwhile = { changed: [], arrived: [] };
+  /** @type {"idle" | "busy" | "failed"} */
+  #loading = "idle";
   /** Counts searches, so that a slow one cannot overwrite a later one. */
   #turn = 0;
   /** @type {ReturnType<typeof setTimeout> | undefined} */
@@ -49,16 +53,25 @@ export class HistoryView {
 
   /** @param {News} news */
   draw(news) {
-    this.#questions = this.#questions.map((q) => latest(q, news));
+    if (this.#loading === "busy") this.#meanwhile.changed.push(...news.changed);
+    this.#questions = this.#questions.filter((q) => !news.forgotten?.includes(q.id)).map((q) => latest(q, news));
     const unlisted = news.changed.some((q) => !isOpen(q) && !this.#column.cards.has(q.id));
     // Somebody who has gone past the first page is reading, and is left in peace.
     if ((news.connected || unlisted) && this.#questions.length <= PAGE) this.#timer ??= setTimeout(() => void this.#load(""), PAUSE_MS);
+    const label = { idle: words.showMore, busy: words.loading, failed: words.tryAgain }[this.#loading];
     this.#column.draw({
       heading: words.history,
       questions: this.#questions,
       empty: this.#empty,
-      more: this.#next ? { label: words.showMore, press: () => void this.#load(this.#next) } : undefined,
+      more: this.#next ? { label, busy: this.#loading === "busy", press: () => void this.#showMore() } : undefined,
     });
+  }
+
+  async #showMore() {
+    const shown = this.#questions.length;
+    const loaded = this.#load(this.#next);
+    this.#scene.redraw();
+    if (await loaded) this.#column.cards.get(this.#questions[shown]?.id ?? "")?.element.focus({ preventScroll: true });
   }
 
   /**
@@ -68,19 +81,20 @@ export class HistoryView {
   async #load(after) {
     clearTimeout(this.#timer);
     this.#timer = undefined;
+    this.#loading = "busy";
+    this.#meanwhile.changed = [];
     const turn = ++this.#turn;
     const search = this.#search.value.trim();
-    const { machines, redraw } = this.#scene;
-    const page = await api.list({ state: STATES, order: "newest", limit: String(PAGE), machine: machines.chosen, search, after }).catch(() => undefined);
+    const { filter, redraw } = this.#scene;
+    const page = await api.list({ state: STATES, order: "settled", limit: String(PAGE), ...filter.query, search, after }).catch(() => undefined);
     if (turn !== this.#turn) return false;
-    const found = (page?.questions ?? []).map((q) => {
-      const shown = this.#column.cards.get(q.id)?.q;
-      return shown && shown.rev >= q.rev ? shown : q;
-    });
-    this.#questions = after ? [...this.#questions, ...found] : found;
+    const kept = after ? this.#questions : [];
+    const found = (page?.questions ?? []).filter((q) => !kept.some(({ id }) => id === q.id)).map((q) => latest(q, this.#meanwhile));
+    this.#questions = [...kept, ...found];
+    this.#loading = page ? "idle" : "failed";
     this.#next = page ? (page.next ?? "") : after;
-    this.#empty = !page ? [words.unreachable] : search ? [words.noMatch, words.noMatchHelp] : [words.noHistory];
-    machines.notice(found);
+    this.#empty = !page ? [words.unreachable] : search ? [words.noMatch, words.noMatchHelp] : filter.active ? [words.noMatchHere] : [words.noHistory];
+    filter.notice(found.map((q) => q.agent));
     redraw();
     return Boolean(page);
   }

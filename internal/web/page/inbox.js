@@ -1,17 +1,25 @@
-// The inbox: what waits, oldest first, and the receipts of what was just settled.
+// The inbox: what waits, oldest first; then the agents that have stopped; and the receipts of what was just settled.
 
 import { part, say } from "./dom.js";
-import { isFinished, isOpen, isWaiting } from "./question.js";
+import { unsentText } from "./drafts.js";
+import { isFinished, isOpen, isTurn, isWaiting, turnsLast } from "./question.js";
 import { visibleOpenCards } from "./steady.js";
 import { Column } from "./view.js";
 import { words } from "./words.js";
 
+/** @import {Question} from "./question.js" */
 /** @import {Scene} from "./view.js" */
 
-/** How many cards are drawn at a time, however many questions wait. */
+/** How many open cards are drawn at a time, however many wait. Receipts have as many places of their own. */
 const PAGE = 40;
 /** How long a receipt stays at the least. */
 const LINGER_MS = 8000;
+
+/**
+ * Text that was typed and never sent goes only by its own button.
+ * @param {Question} q
+ */
+const isClearable = (q) => !isWaiting(q) && !unsentText(q);
 
 export class InboxView {
   #scene;
@@ -34,7 +42,7 @@ export class InboxView {
     document.addEventListener("visibilitychange", tidy, { signal });
     document.documentElement.addEventListener("mouseleave", tidy, { signal });
     this.#clear.addEventListener("click", () => {
-      scene.feed.forget(this.#listed().filter((q) => !isWaiting(q)).map((q) => q.id));
+      scene.feed.dismiss(this.#listed().filter(isClearable).map((q) => q.id));
       this.#column.cards.values().next().value?.element.focus({ preventScroll: true });
     }, { signal });
     scene.feed.dropFinished();
@@ -47,34 +55,45 @@ export class InboxView {
   }
 
   #listed() {
-    const { feed, machines } = this.#scene;
-    return [...feed.questions.values()].filter((q) => machines.admits(q));
+    const { feed, filter } = this.#scene;
+    return turnsLast(feed.questions.values()).filter((q) => filter.admits(q.agent));
+  }
+
+  /** @param {Question[]} listed */
+  #drawn(listed) {
+    let open = 0;
+    let receipts = 0;
+    return listed.filter((q) => (isOpen(q) ? ++open <= this.#limit : ++receipts <= this.#limit) || this.#column.cards.has(q.id));
   }
 
   draw() {
+    const { feed, filter, redraw } = this.#scene;
     const listed = this.#listed();
-    const open = listed.filter(isOpen).length;
-    const rest = listed.length - this.#limit;
+    const drawn = this.#drawn(listed);
+    const rest = listed.length - drawn.length;
     const press = () => {
-      const first = listed[this.#limit];
+      const first = listed.find((q) => !this.#column.cards.has(q.id));
       this.#limit += PAGE;
-      this.#scene.redraw();
+      redraw();
       this.#column.cards.get(first?.id ?? "")?.element.focus({ preventScroll: true });
     };
+    const open = listed.filter(isOpen);
+    const hidden = [...feed.questions.values()].filter(isOpen).length - open.length;
+    const showAll = hidden > 0 ? { label: words.showAll(hidden), press: () => filter.clear() } : undefined;
     this.#column.draw({
-      heading: open > 0 ? words.waiting(open) : words.inbox,
-      questions: listed.slice(0, this.#limit),
-      empty: this.#scene.feed.loaded ? [words.allClear, words.allClearHelp] : undefined,
-      more: rest > 0 ? { label: `${words.showMore} · ${words.andMore(rest)}`, press } : undefined,
+      heading: heading(open),
+      questions: drawn,
+      empty: !feed.loaded ? undefined : filter.active ? [words.noMatchHere] : [words.allClear, words.allClearHelp],
+      more: rest > 0 ? { label: `${words.showMore} · ${words.andMore(rest)}`, press } : showAll,
     });
     say(this.#clear, words.clear);
-    this.#clear.hidden = listed.every(isWaiting);
+    this.#clear.hidden = !listed.some(isClearable);
     this.#schedule();
   }
 
   #schedule() {
     const now = performance.now();
-    const finished = [...this.#scene.feed.questions.values()].filter(isFinished);
+    const finished = [...this.#scene.feed.questions.values()].filter((q) => isFinished(q) && !unsentText(q));
     this.#due = new Map(finished.map((q) => [q.id, this.#due.get(q.id) ?? now + LINGER_MS]));
     const next = [...this.#due.values()].reduce((soonest, due) => (due > now ? Math.min(soonest, due) : soonest), Infinity);
     clearTimeout(this.#timer);
@@ -91,7 +110,15 @@ export class InboxView {
       const kept = card && (frozen || card.needsReading || (attended && card.element.matches(":hover, :focus-within")));
       return due <= now && !kept;
     });
-    if (gone.length > 0) this.#scene.feed.forget(gone.map(([id]) => id));
+    if (gone.length > 0) this.#scene.feed.dismiss(gone.map(([id]) => id));
     else this.#schedule();
   }
+}
+
+/** @param {Question[]} open */
+function heading(open) {
+  const stopped = open.filter(isTurn).length;
+  const waiting = open.length - stopped;
+  if (stopped === 0) return waiting > 0 ? words.waiting(waiting) : words.inbox;
+  return waiting > 0 ? `${words.waitingBriefly(waiting)} · ${words.stopped(stopped)}` : words.stopped(stopped);
 }

@@ -1,28 +1,33 @@
 // Wires the page together, and picks the view from the address's fragment.
 
+import { AgentsView } from "./agents.js";
 import * as api from "./api.js";
 import { part, say } from "./dom.js";
+import { draftIds, dropDraft, watchDrafts } from "./drafts.js";
 import { Feed } from "./feed.js";
+import { Filter } from "./filter.js";
 import { HistoryView } from "./history.js";
 import { InboxView } from "./inbox.js";
 import { listenForKeys } from "./keys.js";
-import { MachineFilter } from "./machines.js";
 import { notify, offerNotifications } from "./notify.js";
-import { isOpen } from "./question.js";
+import { drawPresence, reportInput } from "./presence.js";
+import { isOpen, isTurn } from "./question.js";
 import { drawRail } from "./rail.js";
 import { SignInView } from "./signin.js";
 import { SingleView } from "./single.js";
 import { steadily } from "./steady.js";
-import { dropDrafts, load, save, watch } from "./storage.js";
-import { takeTurns } from "./tabs.js";
+import { load, save, watch } from "./storage.js";
+import { shareStream } from "./tabs.js";
 import { keepAges } from "./time.js";
 import { chooseLanguage, words } from "./words.js";
 
 /** @import {News} from "./feed.js" */
 
+const TABS = { inbox: InboxView, agents: AgentsView, history: HistoryView };
+
 const feed = new Feed(draw);
-const machines = new MachineFilter(openView);
-const scene = { feed, machines, redraw: () => draw({ changed: [], arrived: [] }) };
+const filter = new Filter(openView);
+const scene = { feed, filter, redraw: () => draw({ changed: [], arrived: [] }) };
 
 /** @type {import("./view.js").View | undefined} */
 let view;
@@ -44,14 +49,14 @@ function takeToken() {
 
 function openView() {
   const id = fragment().get("q")?.trim().toLowerCase();
-  const name = feed.status === "signed-out" ? "sign-in" : id ? "question" : fragment().has("history") ? "history" : "inbox";
+  const tab = fragment().has("history") ? "history" : fragment().has("agents") ? "agents" : "inbox";
+  const name = feed.status === "signed-out" ? "sign-in" : id ? "question" : tab;
   view?.close();
   if (name === "sign-in") view = new SignInView(scene);
-  else if (id) view = new SingleView(scene, id);
-  else view = name === "history" ? new HistoryView(scene) : new InboxView(scene);
+  else view = id ? new SingleView(scene, id) : new TABS[tab](scene);
   shownFragment = location.hash;
   document.body.dataset.view = name;
-  for (const tab of ["inbox", "history"]) part(`${tab}-tab`, HTMLElement).ariaCurrent = tab === name ? "page" : null;
+  for (const other of Object.keys(TABS)) part(`${other}-tab`, HTMLElement).ariaCurrent = other === name ? "page" : null;
   scene.redraw();
 }
 
@@ -66,11 +71,15 @@ function navigate() {
 function draw(news) {
   if ((feed.status === "signed-out") !== view instanceof SignInView) return openView();
   const open = [...feed.questions.values()].filter(isOpen);
-  machines.notice(news.connected ? feed.questions.values() : news.changed);
-  steadily(() => view?.draw(news));
-  drawRail(open.filter((q) => machines.admits(q)));
-  drawStatus(open.length);
+  steadily(() => {
+    filter.notice((news.connected ? [...feed.questions.values()] : news.changed).map((q) => q.agent));
+    drawPresence(feed);
+    view?.draw(news);
+  });
+  drawRail(open.filter((q) => filter.admits(q.agent)));
+  drawStatus(open.filter((q) => !isTurn(q)).length);
   notify(news);
+  if (news.forgotten || feed.status === "signed-out") part("announcer", HTMLElement).replaceChildren();
 }
 
 /** @param {number} open */
@@ -79,13 +88,10 @@ function drawStatus(open) {
   const counted = open > 0 && feed.status !== "resting";
   document.title = `${counted ? `(${open}) ` : ""}${lost ? `${words.offline} · ` : ""}Beckon`;
   document.body.dataset.status = feed.status;
-  say(part("connection", HTMLElement), lost ? words.lost : "");
+  say(part("connection", HTMLElement), api.isSlow() ? words.slow : lost ? words.lost : "");
   const count = part("count", HTMLElement);
   count.hidden = !counted;
   say(count, open > 999 ? "999+" : String(open));
-  const away = part("away", HTMLButtonElement);
-  away.ariaChecked = String(feed.away);
-  away.disabled = feed.status !== "live";
 }
 
 /**
@@ -107,18 +113,23 @@ takeToken();
 bindSetting("theme", () => (document.documentElement.dataset.theme = load("theme")));
 bindSetting("language", () => {
   chooseLanguage();
-  machines.draw();
+  filter.draw();
   openView();
 });
 // The switch moves when the daemon says so, in every tab alike.
-part("away", HTMLButtonElement).onclick = () => api.setAway(!feed.away).catch(() => say(part("connection", HTMLElement), words.unreachable));
+part("away", HTMLButtonElement).onclick = () => api.setAway(!feed.presence.away).catch(() => say(part("connection", HTMLElement), words.unreachable));
 part("sign-out", HTMLButtonElement).onclick = () => {
   part("settings", HTMLElement).hidePopover();
-  save("token", "");
-  dropDrafts(() => true);
+  api.forgetToken();
+  draftIds().forEach(dropDraft);
   feed.start();
 };
-watch("token", () => feed.status === "resting" || feed.start());
+watch("token", () => {
+  if (!load("token")) api.forgetToken();
+  if (feed.status !== "resting" || !api.hasToken()) feed.start();
+});
+watchDrafts(scene.redraw);
+api.pace.addEventListener("change", scene.redraw);
 addEventListener("hashchange", navigate);
 listenForKeys(() => {
   location.hash = "history";
@@ -126,4 +137,5 @@ listenForKeys(() => {
 });
 offerNotifications();
 keepAges();
-takeTurns(feed);
+reportInput(feed);
+shareStream(feed);

@@ -1,8 +1,9 @@
 // Tells of new questions: a screen reader always, and the desktop on request.
 
 import { nameOf } from "./agent.js";
-import { announce, excerpt, part, say } from "./dom.js";
-import { isOpen, linkTo } from "./question.js";
+import { announce, part, say } from "./dom.js";
+import { headline } from "./headline.js";
+import { isOpen, isTurn, linkTo } from "./question.js";
 import { load, save } from "./storage.js";
 import { words } from "./words.js";
 
@@ -33,23 +34,28 @@ async function tryOne() {
 }
 
 /** @param {import("./feed.js").News} news */
-export function notify({ changed, arrived }) {
-  for (const q of changed) {
-    if (isOpen(q)) continue;
-    shown.get(q.id)?.close();
-    shown.delete(q.id);
+export function notify({ changed, arrived, forgotten = [] }) {
+  for (const id of [...changed.filter((q) => !isOpen(q)).map((q) => q.id), ...forgotten]) {
+    shown.get(id)?.close();
+    shown.delete(id);
   }
   const [first] = arrived;
   if (!first) return;
-  const title = arrived.length > 1 ? words.arrivedMany(arrived.length) : words.arrivedOne(nameOf(first.agent));
-  const body = excerpt(first.question);
+  const title = arrived.length > 1 ? words.arrivedMany(arrived.length) : titleOf(first);
+  const body = headline(first);
   announce(`${title}: ${body}`);
   if (!enabled() || document.hasFocus()) return;
   const notification = new Notification(title, { body, tag: first.id });
   notification.onclick = () => {
     focus();
-    location.hash = arrived.length > 1 ? "" : linkTo(first);
+    location.hash = arrived.length > 1 ? "" : linkTo(first.id);
     notification.close();
   };
   shown.set(first.id, notification);
+}
+
+/** @param {import("./question.js").Question} q */
+function titleOf(q) {
+  const tell = !isTurn(q) ? words.arrivedOne : q.failed ? words.hasFailed : words.hasFinished;
+  return tell(nameOf(q.agent));
 }

@@ -3,11 +3,13 @@
 
 /**
  * @typedef {{label: string, description?: string}} Option
- * @typedef {{kind: string, session: string, dir?: string, branch?: string, title?: string, machine?: string}} Agent
+ * @typedef {{kind: string, session: string, dir?: string, branch?: string, title?: string, machine?: string, place?: string}} Agent
+ * @typedef {Agent & {state: string, since: string, question?: string}} AgentStatus
  * @typedef {{code: string, text: string, text_zh?: string}} Note
- * @typedef {{options?: number[], selected?: string[], custom?: string, skipped?: boolean, by?: string}} Answer
+ * @typedef {{options?: number[], selected?: string[], custom?: string, skipped?: boolean, by?: string, by_name?: string}} Answer
+ * @typedef {{answer: Answer, at: string, lost?: boolean}} Proposal An answer given at a hub, for the question's own machine to take.
  * @typedef {{at: string, state: string, by?: string, note?: Note}} Step
- * @typedef {{options?: number[], text?: string, skip?: boolean, queue?: boolean, saw_all?: boolean}} Reply
+ * @typedef {{options?: number[], text?: string, typed?: string, numbered?: boolean, skip?: boolean, queue?: boolean, saw_all?: boolean}} Reply
  */
 
 /**
@@ -21,14 +23,19 @@
  * @property {boolean} blocking
  * @property {string} [header]
  * @property {string} question
+ * @property {string} [headline]
+ * @property {string} [headline_zh]
  * @property {string} [detail]
  * @property {string} [context]
  * @property {Option[]} [options]
  * @property {boolean} multi_select
  * @property {string[]} [can]
  * @property {boolean} [incomplete]
+ * @property {boolean} [failed]
+ * @property {boolean} [erased] Beckon keeps no text of it.
  * @property {Agent} agent
  * @property {Answer} [answer]
+ * @property {Proposal} [proposal]
  * @property {Note} [note]
  * @property {string} asked_at
  * @property {string} [expires_at]
@@ -47,11 +54,47 @@ export const isOpen = (q) => q.state === "open";
  */
 export const isWaiting = (q) => isOpen(q) || q.state === "answered";
 
+/** @param {Question} q */
+export const isTurn = (q) => q.kind === "turn";
+
+/**
+ * Puts what an agent asks before the turns that have merely ended, and keeps the order of each.
+ * @param {Iterable<Question>} questions
+ */
+export const turnsLast = (questions) => [...questions].sort((a, b) => Number(isTurn(a)) - Number(isTurn(b)));
+
+/**
+ * Returns a question as the page treats it. On a hub, one whose answer is still
+ * on its way to its machine is open, but no longer waits for a person.
+ * @param {Question} q
+ * @returns {Question}
+ */
+export const asShown = (q) => (isOpen(q) && q.proposal ? { ...q, state: "answered", answer: q.proposal.answer } : q);
+
+/**
+ * Returns what stands for a question that the daemon turns out to have no more.
+ * @param {Question} q
+ * @returns {Question}
+ */
+export const asErased = (q) => ({ ...q, rev: q.rev + 1, state: "withdrawn", erased: true, can: undefined, note: undefined });
+
+/**
+ * Whether Beckon took an answer that then lost to one given beside the agent.
+ * @param {Question} q
+ */
+export const isOverruled = (q) => Boolean(q.proposal?.lost || (q.state === "elsewhere" && q.history?.some((step) => step.state === "answered")));
+
 /**
  * Whether an answer went astray, or may have.
  * @param {Question} q
  */
-const isTroubled = (q) => q.state === "unconfirmed" || q.state === "undelivered";
+const isTroubled = (q) => q.state === "unconfirmed" || q.state === "undelivered" || isOverruled(q);
+
+/**
+ * Whether this is the daemon's word that a person erased the question.
+ * @param {Question} q
+ */
+export const isForgotten = (q) => q.note?.code === "forgotten";
 
 /**
  * Whether nothing about it calls for anybody's attention any more.
@@ -71,8 +114,8 @@ export const grants = (q) => q.kind === "approval" || q.kind === "plan";
  */
 export const can = (q, action) => q.can?.includes(action) ?? false;
 
-/** @param {Question} q */
-export const linkTo = (q) => `#q=${encodeURIComponent(q.id)}`;
+/** @param {string} id */
+export const linkTo = (id) => `#q=${encodeURIComponent(id)}`;
 
 /** @param {Agent} agent */
 export const agentKey = (agent) => `${agent.machine}\n${agent.kind}\n${agent.session}`;

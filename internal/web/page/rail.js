@@ -1,8 +1,8 @@
 // The list of waiting agents beside the cards, longest wait first.
 
-import { badge, productOf, projectOf } from "./agent.js";
+import { badge, idOf, productOf, projectOf, status } from "./agent.js";
 import { arrange, el, part } from "./dom.js";
-import { agentKey, linkTo } from "./question.js";
+import { agentKey, isTurn, linkTo, turnsLast } from "./question.js";
 import { age } from "./time.js";
 import { language, words } from "./words.js";
 
@@ -15,10 +15,12 @@ let rows = new Map();
 
 /** @param {Question[]} open */
 export function drawRail(open) {
-  const agents = [...Map.groupBy(open, (q) => agentKey(q.agent)).values()];
+  const agents = [...Map.groupBy(turnsLast(open), (q) => agentKey(q.agent)).values()];
+  const byDirectory = Map.groupBy(agents, ([q]) => q.agent.dir);
   rows = new Map(agents.slice(0, MAX_AGENTS).map(([oldest, ...others]) => {
-    const key = [language, oldest.id, others.length].join();
-    return [key, rows.get(key) ?? row(oldest, 1 + others.length)];
+    const shares = byDirectory.get(oldest.agent.dir)?.length !== 1;
+    const key = [language, oldest.id, others.length, projectOf(oldest.agent), shares].join();
+    return [key, rows.get(key) ?? row(oldest, 1 + others.length, shares)];
   }));
   const remark = agents.length === 0 ? words.noAgents : agents.length > MAX_AGENTS && words.andMore(agents.length - MAX_AGENTS);
   arrange(part("agents", HTMLElement), [...rows.values(), ...(remark ? [el("li", "hint", remark)] : [])]);
@@ -27,8 +29,9 @@ export function drawRail(open) {
 /**
  * @param {Question} oldest
  * @param {number} count
+ * @param {boolean} shares Whether another agent waits in the same directory.
  */
-function row(oldest, count) {
+function row(oldest, count, shares) {
   const { agent, id } = oldest;
   /** @param {MouseEvent} event */
   const onclick = (event) => {
@@ -38,9 +41,9 @@ function row(oldest, count) {
     card.focus({ preventScroll: true });
     card.scrollIntoView();
   };
-  return el("li", "", el("a", { href: linkTo(oldest), onclick },
+  return el("li", "", el("a", { href: linkTo(id), onclick },
     badge(agent),
-    el("strong", "", projectOf(agent)),
-    count > 1 && el("span", "count", String(count)),
+    el("span", "name", el("strong", "", projectOf(agent)), shares && " ", shares && el("code", "about", idOf(agent))),
+    count > 1 ? el("span", "count", String(count)) : isTurn(oldest) && status(oldest.failed ? "failed" : "idle"),
     el("span", "about", `${productOf(agent)} · `, age(oldest.asked_at))));
 }

@@ -34,7 +34,8 @@ export class SingleView {
   draw(news) {
     const q = this.#scene.feed.questions.get(this.#id) ?? this.#question ?? news.changed.find(({ id }) => id === this.#id);
     this.#question = q && latest(q, news);
-    if (news.connected && !q) void this.#load();
+    if (news.forgotten?.includes(this.#id)) this.#show(undefined);
+    if (news.connected) void this.#load();
     this.#column.draw({
       heading: words.oneQuestion,
       questions: this.#question ? [this.#question] : [],
@@ -44,12 +45,19 @@ export class SingleView {
   }
 
   async #load() {
+    const before = this.#question;
     try {
       const q = await api.get(this.#id);
-      if (q.rev > (this.#question?.rev ?? 0)) this.#question = q;
-    } catch (error) {
-      this.#empty = error instanceof api.Refusal && error.code === "not_found" ? [words.notFound, words.notFoundHelp] : [words.unreachable];
+      if (this.#question === before) this.#show(q); // or else the stream has brought something newer
+    } catch {
+      this.#empty = [words.unreachable];
     }
     this.#scene.redraw();
+  }
+
+  /** @param {Question | undefined} q */
+  #show(q) {
+    this.#question = q;
+    this.#empty = [words.notFound, words.notFoundHelp];
   }
 }

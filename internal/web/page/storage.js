@@ -2,7 +2,6 @@
 
 // Two daemons may share an origin, behind a proxy's path prefixes.
 const PREFIX = `beckon:${new URL(".", location.href).pathname}:`;
-const DRAFT = "draft:";
 
 /** What a browser that blocks storage, or has none left, keeps until the tab closes. @type {Map<string, string>} */
 const unsaved = new Map();
@@ -31,36 +30,24 @@ export function save(name, value) {
 }
 
 /**
- * Calls back when another tab saves a value.
- * @param {string} name
- * @param {() => void} changed
+ * Returns what follows a prefix in the name of each saved value that has it.
+ * @param {string} prefix
  */
-export function watch(name, changed) {
-  addEventListener("storage", (event) => event.key === PREFIX + name && changed());
-}
-
-/** @typedef {{text: string, ticks: number[], queue: boolean}} Draft */
-
-/**
- * @param {string} id
- * @returns {Draft}
- */
-export const loadDraft = (id) => ({ text: "", ticks: [], queue: false, ...JSON.parse(load(DRAFT + id) || "{}") });
-
-/**
- * @param {string} id
- * @param {Draft} draft
- */
-export const saveDraft = (id, draft) => save(DRAFT + id, JSON.stringify(draft));
-
-/** @param {(id: string) => boolean} isStale */
-export function dropDrafts(isStale) {
+export function savedUnder(prefix) {
+  const names = new Set([...unsaved].filter(([, value]) => value).map(([name]) => PREFIX + name));
   try {
-    const start = PREFIX + DRAFT;
-    for (const key of Object.keys(localStorage)) {
-      if (key.startsWith(start) && isStale(key.slice(start.length))) localStorage.removeItem(key);
-    }
+    for (const key of Object.keys(localStorage)) names.add(key);
   } catch {
     // Storage is blocked, so it holds none.
   }
+  return [...names].filter((key) => key.startsWith(PREFIX + prefix)).map((key) => key.slice((PREFIX + prefix).length));
+}
+
+/**
+ * Calls back, with the rest of its name, when another tab saves a value whose name has a prefix.
+ * @param {string} prefix
+ * @param {(rest: string) => void} changed
+ */
+export function watch(prefix, changed) {
+  addEventListener("storage", ({ key }) => key?.startsWith(PREFIX + prefix) && changed(key.slice((PREFIX + prefix).length)));
 }

@@ -2,7 +2,7 @@
 // for good. So a hidden tab hangs up while a newer one follows the inbox.
 
 /** @param {import("./feed.js").Feed} feed */
-export function takeTurns(feed) {
+export function shareStream(feed) {
   const tabs = new BroadcastChannel(`beckon:${location.pathname}`);
   let claimed = 0;
   const claim = () => {

@@ -16,7 +16,7 @@ import { arrange, el, fill, part, say } from "./dom.js";
  * What a view is given.
  * @typedef {object} Scene
  * @property {Feed} feed
- * @property {import("./machines.js").MachineFilter} machines
+ * @property {import("./filter.js").Filter} filter
  * @property {() => void} redraw Asks for a call of draw.
  */
 
@@ -40,7 +40,7 @@ export class Column {
    * @param {string} content.heading
    * @param {Question[]} content.questions
    * @param {string[]} [content.empty] A title and its explanation, shown if there are no questions.
-   * @param {{label: string, press: () => void}} [content.more]
+   * @param {{label: string, press: () => void, busy?: boolean}} [content.more]
    */
   draw({ heading, questions, empty, more }) {
     say(part("heading", HTMLElement), heading);
@@ -57,7 +57,8 @@ export class Column {
 
     const button = part("more", HTMLButtonElement);
     button.hidden = !more;
-    button.onclick = more?.press ?? null;
+    button.onclick = more && !more.busy ? more.press : null;
+    button.ariaDisabled = more?.busy ? "true" : null; // a disabled button would lose the focus
     say(button, more?.label ?? "");
   }
 }
