@@ -1,6 +1,7 @@
 // Package browser drives the web inbox in a real Chromium, with real pointer
 // and key events. Every page fails its test if a script throws, the content
 // policy is broken, or a request leaves the page's own origin.
+// Firefox and WebKit are driven more simply, over WebDriver.
 package browser
 
 import (
