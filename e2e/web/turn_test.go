@@ -81,7 +81,6 @@ func offersEveryWiderPermission(d *desk) {
 	d.wantAnswer(id, question.Answer{Options: []int{3}, Selected: []string{"Allow node for this session"}})
 }
 
-
 // run connects an agent through `beckon plugin`, and returns the function that sends a line about it.
 func (d *desk) run(agent question.Agent) (say func(line map[string]any)) {
 	d.t.Helper()
