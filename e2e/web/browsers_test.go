@@ -3,6 +3,8 @@
 package web_test
 
 import (
+	"errors"
+	"strings"
 	"testing"
 
 	"github.com/beckon/beckon/e2e/internal/browser"
@@ -19,7 +21,60 @@ func TestWebKit(t *testing.T) {
 func TestFirefox(t *testing.T) {
 	t.Parallel()
 	d := &desk{t: t, m: rig.NewMachine(t).Serve()}
-	signsInAndAnswers(d, browser.StartFirefox(d.m, map[string]any{}))
+	service := browser.NewPushService(t)
+	firefox := browser.StartFirefox(d.m, service.Preferences())
+	signsInAndAnswers(d, firefox)
+	opensAQuestionFromAPush(d, firefox)
+	endsPushes(d, firefox, service)
+}
+
+func subscribe(b *browser.Driven) {
+	b.Click("#settings-button")
+	b.Await("document.getElementById('push').ariaChecked === 'false'")
+	b.Click("#push")
+	b.AwaitText("#devices", "Firefox, Linux · this one")
+}
+
+func opensAQuestionFromAPush(d *desk, b *browser.Driven) {
+	subscribe(b)
+	if status := d.m.Run("status"); !strings.Contains(status, "Firefox, Linux") {
+		d.t.Errorf("status does not list the device:\n%s", status)
+	}
+	b.Go("about:blank")
+	closed := d.approval("make release")
+	b.ClickNotification("make release")
+	b.AwaitTab(d.address().String() + "#q=" + closed)
+	b.AwaitText("article .detail", "make release")
+
+	open := d.ask("Is the page open?") // its tab is used again
+	b.ClickNotification("Is the page open?")
+	b.AwaitText("article h2", "Is the page open?")
+
+	const shown = "navigator.serviceWorker.ready.then(worker => worker.getNotifications()).then(all => all.some(n => n.body === 'Stale?') === %s)"
+	stale := d.ask("Stale?")
+	b.Await(shown, true)
+	d.report(question.Report{ID: stale, State: question.Withdrawn}, question.Report{ID: open, State: question.Withdrawn})
+	b.Await(shown, false)
+	b.Await("caches.keys().then(names => names.length === 0)")
+}
+
+func endsPushes(d *desk, b *browser.Driven, service *browser.PushService) {
+	listed := func() bool { return strings.Contains(d.m.Run("status"), "Firefox") }
+	b.Click("#settings-button")
+	b.Click("#sign-out")
+	rig.Eventually(d.t, func() error {
+		if listed() || service.Subscriptions() > 0 {
+			return errors.New("the subscription outlives the sign-out")
+		}
+		return nil
+	})
+
+	b.Go(browser.Address(d.m))
+	b.Await("document.body.dataset.status === 'live'")
+	subscribe(b)
+	if d.m.Run("open", "--print", "--rotate"); listed() {
+		d.t.Error("the subscription outlives its token")
+	}
 }
 
 func signsInAndAnswers(d *desk, b *browser.Driven) {

@@ -9,7 +9,9 @@ import (
 	"strings"
 
 	"github.com/chromedp/cdproto/accessibility"
+	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 
 	"github.com/beckon/beckon/e2e/internal/browser"
@@ -111,6 +113,26 @@ func saysWhyItCannotNotify(d *desk) {
 	d.Click("#notify", "")
 	d.AwaitText("#notify-problem", "HTTPS")
 	want(d, "false", "document.getElementById('notify').ariaChecked")
+	d.Click("#push", "")
+	d.AwaitText("#push-problem", "HTTPS")
+}
+
+func canBeInstalled(d *desk) {
+	d.Permit("notifications")
+	d.open()
+	if manifest := browser.Call(d.Page, page.GetAppManifest, page.GetAppManifestParams{}); len(manifest.Errors) > 0 || !strings.Contains(manifest.Data, "standalone") {
+		d.t.Errorf("the manifest is %q, with the errors %v", manifest.Data, manifest.Errors)
+	}
+	for _, fault := range browser.Call(d.Page, page.GetInstallabilityErrors, cdp.Empty{}).InstallabilityErrors {
+		if fault.ErrorID != "in-incognito" { // every test has a window like that
+			d.t.Errorf("Chromium would not install the page: %s", fault.ErrorID)
+		}
+	}
+	// Chromium enforces trusted types, and takes no pushes in such a window.
+	d.Click("#settings-button", "")
+	d.Click("#push", "")
+	d.AwaitText("#push-problem", "could not subscribe")
+	want(d, true, "navigator.serviceWorker.getRegistration().then(Boolean)")
 }
 
 func followsTheReadersLanguageAndColours(d *desk) {

@@ -34,7 +34,7 @@ func TestPage(t *testing.T) {
 		startsOverWithAnotherDatabase, signsInByTheFragment, followsALinkFromChat, sharesOneStreamAmongHiddenTabs,
 		worksByKeyboardAlone, speaksToAScreenReader, notifiesOnRequest, saysWhyItCannotNotify,
 		followsTheReadersLanguageAndColours, switchesAway, searchesTheHistory, coversAHubsMachines, staysSmallWithThousandsOpen,
-		fitsADeskAndAPhone,
+		fitsADeskAndAPhone, canBeInstalled,
 
 		followsTheTableOfCases, spellsOutWhatACommandHides, drawsAPlanAndHidesNothing, drawsAllOfALongDiff,
 		readsANumberOfTwoDigits, selectsByAPrintedNumber, dropsNoTypedText, startsALineWithEnterOnAPhone,

@@ -17,10 +17,11 @@ import (
 //go:embed page
 var files embed.FS
 
-// policy lets the page load its own files and call its own daemon. With no
-// trusted types, the browser refuses to turn any string into markup.
-const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
-	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
+// policy lets the page load its own files and call its own daemon. The one
+// trusted type is the service worker's address, so the browser refuses to turn
+// any string into markup.
+const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; manifest-src 'self'; " +
+	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types worker"
 
 // Handler serves the page.
 func Handler() http.Handler { return http.HandlerFunc(serve) }

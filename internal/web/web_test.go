@@ -20,7 +20,7 @@ func fetch(method, target, etag string) *httptest.ResponseRecorder {
 }
 
 func TestServesEveryFileWithItsType(t *testing.T) {
-	types := map[string]string{".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+	types := map[string]string{".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml", ".png": "image/png", ".json": "application/json"}
 	entries, err := os.ReadDir("page")
 	if err != nil {
 		t.Fatal(err)

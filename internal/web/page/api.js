@@ -6,6 +6,7 @@ import { load, save } from "./storage.js";
 /** @import {AgentStatus, Question, Reply} from "./question.js" */
 /** @typedef {{questions: Question[], rev?: number, next?: string}} Listing */
 /** @typedef {{name: string, connected: boolean, presence?: string}} Machine */
+/** @typedef {{id: string, name: string, service: string, since: string, problem?: string}} Device A browser that gets pushes. */
 /** @typedef {{away: boolean, away_until?: string, quiet_until?: string, machines?: Machine[]}} Presence */
 /** @typedef {{name: "question", data: Question} | {name: "presence", data: Presence} | {name: "turns", data: {ids: string[]}} | {name: "agents" | "reset"}} ServerEvent */
 
@@ -137,6 +138,21 @@ export const reportInput = () => call("POST", "input");
 
 /** @returns {Promise<AgentStatus[]>} */
 export const agents = async () => (await call("GET", "agents")).agents ?? [];
+
+/** @returns {Promise<string>} */
+export const pushKey = async () => (await call("POST", "push/key")).key;
+
+/** @returns {Promise<Device[]>} */
+export const devices = async () => (await call("GET", "push/devices")).devices;
+
+/**
+ * @param {PushSubscriptionJSON & {name: string, language: string}} subscription
+ * @returns {Promise<Device>}
+ */
+export const addDevice = (subscription) => call("POST", "push/devices", subscription);
+
+/** @param {string} id */
+export const removeDevice = (id) => call("DELETE", `push/devices/${encodeURIComponent(id)}`);
 
 /**
  * Yields the events since a revision, as many at a time as have arrived.

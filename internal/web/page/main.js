@@ -11,6 +11,7 @@ import { InboxView } from "./inbox.js";
 import { listenForKeys } from "./keys.js";
 import { notify, offerNotifications } from "./notify.js";
 import { drawPresence, reportInput } from "./presence.js";
+import { closeStalePushes, endPush, offerPush } from "./push.js";
 import { isOpen, isTurn } from "./question.js";
 import { drawRail } from "./rail.js";
 import { SignInView } from "./signin.js";
@@ -79,6 +80,7 @@ function draw(news) {
   drawRail(open.filter((q) => filter.admits(q.agent)));
   drawStatus(open.filter((q) => !isTurn(q)).length);
   notify(news);
+  if (news.connected || news.forgotten || news.changed.some((q) => !isOpen(q))) void closeStalePushes((id) => feed.questions.get(id)?.state === "open");
   if (news.forgotten || feed.status === "signed-out") part("announcer", HTMLElement).replaceChildren();
 }
 
@@ -120,6 +122,7 @@ bindSetting("language", () => {
 part("away", HTMLButtonElement).onclick = () => api.setAway(!feed.presence.away).catch(() => say(part("connection", HTMLElement), words.unreachable));
 part("sign-out", HTMLButtonElement).onclick = () => {
   part("settings", HTMLElement).hidePopover();
+  void endPush(); // its call takes the token along
   api.forgetToken();
   draftIds().forEach(dropDraft);
   feed.start();
@@ -136,6 +139,7 @@ listenForKeys(() => {
   navigate();
 });
 offerNotifications();
+offerPush();
 keepAges();
 reportInput(feed);
 shareStream(feed);
