@@ -1,9 +1,11 @@
 package chat_test
 
 import (
+	"net/http"
 	"testing"
 	"time"
 
+	"github.com/beckon/beckon/e2e/internal/rig"
 	"github.com/beckon/beckon/e2e/internal/standin"
 	"github.com/beckon/beckon/question"
 )
@@ -162,4 +164,50 @@ func TestOneChatsOutageDelaysNoOther(t *testing.T) {
 			agent.got(chose("Yes"))
 		})
 	}
+}
+
+func TestAReplyThatGivesNoVerdictIsNoSuccess(t *testing.T) {
+	inEachChat(t, func(_ *testing.T, s scene) {
+		s.start(standin.Settings{})
+		s.room.FailNext(standin.NoVerdict)
+		agent := s.ask(asking(prompt("Ship it?", "Yes")))
+		s.Choose(owner, s.room.AwaitCard("Ship it?"), "Yes")
+		agent.got(chose("Yes"))
+	})
+}
+
+// The daemon is not told of a break, so this waits out each platform's own check.
+func TestASilentBreakIsMendedWithinAMinute(t *testing.T) {
+	rig.Long(t)
+	inEachChat(t, func(t *testing.T, s scene) {
+		s.start(standin.Settings{})
+		agent := s.ask(asking(prompt("Which name?", "orders")))
+		card := s.room.AwaitCard("Which name?")
+		s.drain(standin.Direct)
+		s.room.Silence()
+		broke, dials := time.Now(), s.room.Dials()
+		s.room.Await("a new connection", func() bool { return s.room.Dials() > dials })
+		s.Choose(owner, card, "orders")
+		agent.got(chose("orders"))
+		s.room.AwaitSettled(card, saysDelivered)
+		if took := time.Since(broke); took > time.Minute {
+			t.Errorf("it worked again after %v", took)
+		}
+	})
+}
+
+func TestACardFollowsSoonAfterAGatewayFailure(t *testing.T) {
+	rig.Long(t)
+	inEachChat(t, func(t *testing.T, s scene) {
+		s.start(standin.Settings{})
+		s.drain(standin.Direct)
+		end, before := s.room.FailAll(http.StatusBadGateway), len(s.room.Requests())
+		s.raise(asking(prompt("Ship it?", "Yes")))
+		s.room.Await("several attempts", func() bool { return len(s.room.Requests()) >= before+6 })
+		end()
+		ended := time.Now()
+		if waited := s.room.AwaitCard("Ship it?").At.Sub(ended); waited > 15*time.Second {
+			t.Errorf("the card came %v after the outage", waited)
+		}
+	})
 }

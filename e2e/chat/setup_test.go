@@ -126,3 +126,22 @@ func TestSetUpChangesNothingForBadTokensOrADryRun(t *testing.T) {
 		}
 	})
 }
+
+func TestSetUpSaysWhatIsSentAndGivesAGroupTurnsOnlyIfAsked(t *testing.T) {
+	inEachPairing(t, func(t *testing.T, p pairing) {
+		const turns = "the last message of an agent that has stopped"
+		p.Configure(standin.Config(p.Chat, standin.Settings{Extra: `announce = ["plan"]`}))
+		direct := p.setUp("").Wait().Stdout
+		if !(standin.Message{Text: direct}).Says("is sent your agents' questions", turns, "is told when a plan waits") {
+			t.Errorf("for a direct chat, set-up says:\n%s", direct)
+		}
+		group := p.setUp("", "--chat="+p.PlaceID(standin.Group)).Wait().Stdout
+		if strings.Contains(group, turns) || !strings.Contains(group, "--turns") || strings.Contains(p.config(), "turn") || !strings.Contains(p.config(), p.PlaceID(standin.Group)) {
+			t.Errorf("for a group, set-up says:\n%s\nand writes:\n%s", group, p.config())
+		}
+		asked := p.setUp("", "--turns").Wait().Stdout
+		if !strings.Contains(asked, turns) || !strings.Contains(p.config(), `kinds = ["question", "approval", "plan", "turn"]`) {
+			t.Errorf("with --turns, set-up says:\n%s\nand writes:\n%s", asked, p.config())
+		}
+	})
+}

@@ -15,7 +15,7 @@ func TestAClicksResponseCarriesTheSettledCard(t *testing.T) {
 
 	d.wantToast(d.chat.Choose(standin.Guest, card, "Red"), "may not answer")
 	d.wantToast(d.chat.Choose(standin.Owner, card, "Blue"), "stored")
-	if now, _ := d.room.Message(card.ID); now.Live() || !now.Says("→ Blue", "feishu:ou_owner") || now.Says("Delivered") {
+	if now, _ := d.room.Message(card.ID); now.Live() || !now.Says("→ Blue", "Given in Feishu") || now.Says("Delivered") {
 		t.Errorf("the response shows %v, want the answer, who gave it, and no receipt yet", now)
 	}
 	d.wantToast(d.chat.Choose(standin.Owner, card, "Red"), "Already answered: Blue")
@@ -110,8 +110,7 @@ func TestRepliesArriveAsTheyWereTyped(t *testing.T) {
 	d.wantAnswer(ask, "see https://example.com/a?b=1")
 
 	ask, card = d.ask("What is the plan?")
-	d.chat.SayRaw(standin.Typed{Quote: &card, Mention: true}, "image", `{"image_key":"img_1"}`)
 	d.chat.SayRaw(standin.Typed{Quote: &card, Mention: true}, "post",
 		`{"title":"","content":[[{"tag":"at","user_id":"@_user_1"},{"tag":"text","text":" first this"}],[{"tag":"code_block","text":"make test"}]]}`)
-	d.wantAnswer(ask, "first this\nmake test")
+	d.wantAnswer(ask, "first this\n```\nmake test\n```")
 }

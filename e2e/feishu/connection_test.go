@@ -12,8 +12,8 @@ func TestASilentSocketIsReplaced(t *testing.T) {
 	d := newDesk(t, standin.Direct, feishu.Quirks{PingSeconds: 1})
 	ask, card := d.ask("Still there?", "-o", "Yes")
 	d.chat.SetQuirks(feishu.Quirks{})
-	d.chat.GoSilent()
-	d.room.AwaitConnections(1)
+	d.room.Silence()
+	d.room.AwaitConnections(2)
 	d.chat.Choose(standin.Owner, card, "Yes")
 	d.wantAnswer(ask, "Yes")
 	if n := d.calls("/bot/v3/info"); n != 1 {
@@ -30,7 +30,7 @@ func TestARevokedTokenIsReplaced(t *testing.T) {
 	}
 }
 
-func TestAnErrorThatEndsTheSDKIsShownAndThenMended(t *testing.T) {
+func TestARefusedConnectionIsShownAndThenMended(t *testing.T) {
 	d := prepare(t, standin.Direct, feishu.Quirks{BootstrapCode: 1000040351})
 	d.Serve()
 	d.awaitStatus("not connected", "1000040351", "api_url")
@@ -57,7 +57,7 @@ func TestRepliesSentDuringAnOutageAreFoundInTheHistory(t *testing.T) {
 
 	end := standin.Outage(d.chat)
 	for range 60 { // more than a page
-		d.chat.SayRaw(standin.Typed{}, "sticker", `{}`)
+		d.chat.SayRaw(standin.Typed{}, "text", "") // recalled
 	}
 	d.chat.Say(standin.Typed{Text: "blue", Quote: &card})
 	end()
@@ -82,4 +82,23 @@ func TestEveryEventOfANewAppIsAcknowledgedQuietly(t *testing.T) {
 	if out := d.Daemon.Stdout.String() + d.Daemon.Stderr.String(); strings.Contains(out, "[Info]") || strings.Contains(out, "WARN") {
 		t.Errorf("the daemon printed:\n%s", out)
 	}
+}
+
+func TestAMentionIsFoundInTheHistory(t *testing.T) {
+	d := newDesk(t, standin.Group, feishu.Quirks{NoRedelivery: true})
+	ask, _ := d.ask("Which name?")
+	d.chat.Command(standin.Owner, standin.Group, "status")
+	d.room.AwaitMessage("Beckon is running")
+
+	end := standin.Outage(d.chat)
+	d.chat.Say(standin.Typed{In: standin.Group, Text: "orders", Mention: true})
+	end()
+	d.wantAnswer(ask, "orders")
+}
+
+func TestAnEventInSeveralFramesIsJoined(t *testing.T) {
+	d := newDesk(t, standin.Direct, feishu.Quirks{FrameBytes: 100})
+	ask, card := d.ask("Which name?")
+	d.chat.Say(standin.Typed{Text: strings.Repeat("订单", 200), Quote: &card})
+	d.wantAnswer(ask, strings.Repeat("订单", 200))
 }

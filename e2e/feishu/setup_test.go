@@ -1,7 +1,11 @@
 package feishu_test
 
 import (
+	"compress/gzip"
+	"encoding/base64"
 	"fmt"
+	"io"
+	"net/url"
 	"os"
 	"regexp"
 	"strings"
@@ -68,7 +72,8 @@ func TestSetUpByQRCode(t *testing.T) {
 		t.Run(brand, func(t *testing.T) {
 			d := unconfigured(t)
 			p := d.setUp("y\n", "--test")
-			d.awaitOutput(p, `(?s)█.*/page/launcher`)
+			link := d.awaitOutput(p, `(?s)is sent.*█.*\n(http\S*/page/launcher\S*)\n`)[1]
+			wantOnlyWhatBeckonUses(t, link)
 			d.chat.Scan(brand)
 			d.finish(p)
 			if out := p.Stdout.String(); strings.Contains(out, "in Lark") != (brand == "lark") {
@@ -78,10 +83,31 @@ func TestSetUpByQRCode(t *testing.T) {
 	}
 }
 
-func TestSetUpWithAnExistingApp(t *testing.T) {
+// wantOnlyWhatBeckonUses reads what the QR code's link asks Feishu to give the new app.
+func wantOnlyWhatBeckonUses(t *testing.T, link string) {
+	t.Helper()
+	address, err := url.Parse(link)
+	if err != nil {
+		t.Fatal(err)
+	}
+	unzipped, err := gzip.NewReader(base64.NewDecoder(base64.RawURLEncoding, strings.NewReader(address.Query().Get("addons"))))
+	if err != nil {
+		t.Fatalf("%s asks for the usual scopes: %v", link, err)
+	}
+	asked, err := io.ReadAll(unzipped)
+	if want := `{"callbacks":{"items":["card.action.trigger"]},"events":{"items":{"tenant":["im.message.receive_v1"]}},"preset":false,` +
+		`"scopes":{"tenant":["im:message:send_as_bot","im:message.p2p_msg:readonly","im:message.group_at_msg:readonly","im:message:readonly"]}}`; string(asked) != want {
+		t.Errorf("the link asks for %s (%v), want %s", asked, err, want)
+	}
+}
+
+func TestSetUpWithANewAppOfOnesOwn(t *testing.T) {
 	d := unconfigured(t)
+	d.chat.SetQuirks(feishu.Quirks{Unpublished: true})
 	p := d.setUp(d.chat.AppID+"\n"+d.chat.AppSecret+"\n", "--manual", "--yes", "--test")
 	code := d.awaitOutput(p, `this code: (\w+)`)[1]
+	d.room.AwaitConnections(1) // the console needs it before the first version can be published
+	d.chat.SetQuirks(feishu.Quirks{})
 	d.chat.Say(standin.Typed{By: standin.Guest, In: standin.Group, Text: code, Mention: true})
 	d.chat.Say(standin.Typed{Text: code})
 	d.finish(p)

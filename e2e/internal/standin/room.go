@@ -21,6 +21,7 @@ type Room struct {
 	changed     chan struct{} // closed and replaced at every change
 	messages    []Message
 	connections int
+	dials       int
 	rules
 }
 
@@ -50,7 +51,7 @@ func (r *Room) Repaint(m Message) (found bool) {
 	r.change(func() {
 		if i := r.index(m.ID); i >= 0 {
 			old := r.messages[i]
-			m.In, m.At, m.Repaints = old.In, old.At, old.Repaints+1
+			m.In, m.At, m.Silent, m.Repaints = old.In, old.At, old.Silent, old.Repaints+1
 			r.messages[i], found = m, true
 		}
 	})
@@ -59,7 +60,7 @@ func (r *Room) Repaint(m Message) (found bool) {
 
 // Connect records a connection on which Beckon listens, until the returned function is called.
 func (r *Room) Connect() (disconnect func()) {
-	r.change(func() { r.connections++ })
+	r.change(func() { r.connections++; r.dials++ })
 	return sync.OnceFunc(func() { r.change(func() { r.connections-- }) })
 }
 
@@ -97,6 +98,13 @@ func (r *Room) Connections() int {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.connections
+}
+
+// Dials returns how many connections have ever listened. For Telegram, each poll is one.
+func (r *Room) Dials() int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.dials
 }
 
 // Await waits until done returns true, asking again at every change in the room.

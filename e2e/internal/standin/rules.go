@@ -19,12 +19,14 @@ const (
 	TryAgain         // refused as too fast, with leave to try again in a second
 	Permanent        // refused for good: the bot may not write there
 	NoResponse       // taken and shown, but the connection is cut before the response
+	NoVerdict        // not taken, yet answered with status 200 and a body that names neither an error nor a message
 )
 
 // rules is the part of a Room that makes trouble for Beckon, and notes the trouble that Beckon makes.
 type rules struct {
 	faults     []Fault
-	down       bool
+	down       int // the status that every request gets, during an outage
+	wire       *wire
 	requests   []string
 	rates      map[string]*rate.Limiter
 	forgiving  bool
@@ -48,16 +50,29 @@ func (r *Room) NextFault() (next Fault) {
 
 // Outage takes the platform down until the returned function is called.
 func Outage(c Chat) (end func()) {
-	r := c.Room()
-	r.change(func() { r.down = true })
-	c.Drop()
-	return func() { r.change(func() { r.down = false }) }
+	defer c.Drop()
+	return c.Room().FailAll(http.StatusServiceUnavailable)
 }
+
+// FailAll has a gateway answer every new request with a status, such as 502,
+// until the returned function is called. Sockets and polls under way stay up.
+func (r *Room) FailAll(status int) (end func()) {
+	r.change(func() { r.down = status })
+	return func() { r.change(func() { r.down = 0 }) }
+}
+
+// Silence kills the present connections as sleep or a change of network does:
+// neither end is told, and the platform goes on counting them. New ones work.
+func (r *Room) Silence() { r.wire.silence() }
 
 // Serve starts a stand-in's server, behind [Room.Gate], until the test ends. Drop cuts its long-lived connections.
 func (r *Room) Serve(handler http.Handler, drop func()) *httptest.Server {
-	server := httptest.NewServer(r.Gate(handler))
+	server := httptest.NewUnstartedServer(r.Gate(handler))
+	r.wire = &wire{Listener: server.Listener, ended: make(chan struct{})}
+	server.Listener = r.wire
+	server.Start()
 	r.t.Cleanup(func() {
+		close(r.wire.ended)
 		server.Listener.Close()
 		drop()
 		server.Close()
@@ -65,13 +80,13 @@ func (r *Room) Serve(handler http.Handler, drop func()) *httptest.Server {
 	return server
 }
 
-// Gate wraps a stand-in's whole server. It logs each request, and gives 503 during an outage.
+// Gate wraps a stand-in's whole server. It logs each request, and fails it during an outage.
 func (r *Room) Gate(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
-		var down bool
+		var down int
 		r.change(func() { down, r.requests = r.down, append(r.requests, req.URL.Path) })
-		if down {
-			http.Error(w, "upstream unavailable", http.StatusServiceUnavailable)
+		if down != 0 {
+			http.Error(w, "upstream unavailable", down)
 			return
 		}
 		next.ServeHTTP(w, req)

@@ -80,7 +80,22 @@ type Typed struct {
 	Quote   *Message // the message that it replies to
 	Mention bool     // it begins by mentioning the bot
 	Twice   bool     // the platform delivers it a second time
+	Media   Media    // what comes with the text, which is then its caption and may be empty
+	Link    Link     // a word of the text that the person linked
 }
+
+// Media is something in a message that is not text.
+type Media int
+
+// The media.
+const (
+	NoMedia Media = iota
+	Photo
+	Voice
+)
+
+// Link is a word with an address behind it.
+type Link struct{ Word, Address string }
 
 // Message is something that the bot said, as a person sees it now.
 type Message struct {
@@ -90,6 +105,7 @@ type Message struct {
 	Options  []string // the labels of the options that can be clicked or ticked, without numbers or tick marks
 	Buttons  []string // the labels of the other buttons
 	Active   []string // what the platform would treat as a mention or a command
+	Silent   bool     // it came without a sound
 	Repaints int
 	At       time.Time // when the platform received it
 	Native   any       // the stand-in's own record, for its actions
@@ -116,6 +132,9 @@ type Settings struct {
 
 // Config returns the chat's table for config.toml.
 func Config(c Chat, s Settings) string {
+	if c.UserID(Owner) == "" { // it knows no people, and has one place
+		return fmt.Sprintf("\n[%s]\n%s\n%s\n", c.Name(), c.Credentials(), s.Extra)
+	}
 	if s.Allow == nil {
 		s.Allow = []User{Owner}
 	}

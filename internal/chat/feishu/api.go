@@ -12,19 +12,22 @@ import (
 	"strings"
 	"time"
 
+	"github.com/larksuite/oapi-sdk-go/v3/ws"
+
 	"github.com/beckon/beckon/internal/chat"
+	"github.com/beckon/beckon/internal/chat/transport"
 )
 
 const (
-	requestTimeout = 15 * time.Second
 	// maxReply is well above a page of history, at 50 messages of 150 KB.
 	maxReply = 16 << 20
 	// tokenMargin is within the 30 minutes in which Feishu gives out a new token.
 	tokenMargin = 5 * time.Minute
 
 	codeTokenInvalid = 99991663
+	codeNoBot        = 11205
 
-	fixCredentials = "check app_id and app_secret, and that api_url is " + larkURL + " for a Lark app; `beckon setup feishu` sets them"
+	fixCredentials = "check app_id and app_secret, and that api_url is " + LarkURL + " for a Lark app; `beckon setup feishu` sets them"
 	fixScopes      = "in the developer console, enable the bot, add the scopes in docs/feishu.md and publish a version"
 )
 
@@ -43,7 +46,7 @@ func (p *Platform) call(ctx context.Context, method, path string, body, reply an
 		if err != nil {
 			return err
 		}
-		err = p.request(ctx, method, path, token, body, reply)
+		err = p.request(ctx, method, "/open-apis"+path, token, body, reply)
 		if refusal, _ := errors.AsType[apiError](err); refusal.code != codeTokenInvalid || revoked != "" {
 			return err
 		}
@@ -62,7 +65,7 @@ func (p *Platform) accessToken(ctx context.Context, revoked string) (string, err
 		Seconds int    `json:"expire"`
 	}
 	credentials := map[string]string{"app_id": p.opts.AppID, "app_secret": p.opts.AppSecret}
-	if err := p.request(ctx, http.MethodPost, "/auth/v3/tenant_access_token/internal", "", credentials, &reply); err != nil {
+	if err := p.request(ctx, http.MethodPost, "/open-apis/auth/v3/tenant_access_token/internal", "", credentials, &reply); err != nil {
 		failure := &chat.Failure{Class: chat.TryAgain, Err: fmt.Errorf("signing in: %w", err)} // the call itself was never made
 		if f, ok := errors.AsType[*chat.Failure](err); ok {
 			if failure.After = f.After; f.Class == chat.Permanent {
@@ -71,19 +74,20 @@ func (p *Platform) accessToken(ctx context.Context, revoked string) (string, err
 		}
 		return "", failure
 	}
+	if reply.Token == "" {
+		return "", &chat.Failure{Class: chat.TryAgain, Err: errors.New("signing in: the reply holds no token")}
+	}
 	// By the wall clock, which runs on while the machine sleeps.
 	p.token, p.tokenExpires = reply.Token, time.Now().Round(0).Add(time.Duration(reply.Seconds)*time.Second-tokenMargin)
 	return p.token, nil
 }
 
 func (p *Platform) request(ctx context.Context, method, path, token string, body, reply any) error {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
 	var content io.Reader
 	if body != nil {
 		content = strings.NewReader(encode(body))
 	}
-	req, err := http.NewRequestWithContext(ctx, method, p.opts.APIURL+"/open-apis"+path, content)
+	req, err := http.NewRequestWithContext(ctx, method, p.opts.APIURL+path, content)
 	if err != nil {
 		return &chat.Failure{Class: chat.Permanent, Err: err}
 	}
@@ -91,9 +95,9 @@ func (p *Platform) request(ctx context.Context, method, path, token string, body
 	if token != "" {
 		req.Header.Set("Authorization", "Bearer "+token)
 	}
-	resp, err := http.DefaultClient.Do(req)
+	resp, err := p.network.Do(req)
 	if err != nil {
-		return &chat.Failure{Class: chat.NetworkClass(err), Err: err}
+		return err
 	}
 	defer resp.Body.Close()
 	data, err := io.ReadAll(io.LimitReader(resp.Body, maxReply))
@@ -115,9 +119,7 @@ func verdict(resp *http.Response, body []byte) error {
 	f := &chat.Failure{Class: chat.TryAgain, Err: fmt.Errorf("HTTP status %d, with no reply from Feishu itself", resp.StatusCode)}
 	switch {
 	case json.Unmarshal(body, &reply) != nil || reply.Code == nil:
-		if resp.StatusCode/100 != 4 && resp.StatusCode != http.StatusServiceUnavailable {
-			f.Class = chat.MaybeSent
-		}
+		f.Class = transport.StatusClass(resp.StatusCode)
 	case *reply.Code == 0:
 		return nil
 	default:
@@ -133,6 +135,10 @@ func verdict(resp *http.Response, body []byte) error {
 func explain(code int, msg string, status int) *chat.Failure {
 	class, meaning, fix := chat.Permanent, "Feishu refused the call", ""
 	switch code {
+	case ws.SystemBusy, ws.InternalError:
+		class, meaning = chat.TryAgain, "Feishu is busy"
+	case 1000040345, 1000040351:
+		meaning, fix = "the connection was refused", fixCredentials
 	case 99991400, 230020, 11232, 11233:
 		class, meaning = chat.TryAgain, "too many calls"
 	case 230049:
@@ -153,6 +159,8 @@ func explain(code int, msg string, status int) *chat.Failure {
 		meaning, fix = "the bot may not write to that person", "add them to the app's availability, and have them unblock the bot"
 	case 230001, 230034, 99992361:
 		meaning, fix = "Feishu does not accept that receiver", "use a group's oc_… id, or a person's ou_… id as this app sees it"
+	case codeNoBot:
+		meaning, fix = "the app has no bot until a version with one is published", fixScopes
 	case 230006, 230027, 99991672:
 		meaning, fix = "the app lacks the bot or a scope", fixScopes
 	case 99991401:
@@ -162,9 +170,7 @@ func explain(code int, msg string, status int) *chat.Failure {
 	case 10003, 10014, 10015:
 		meaning, fix = "the app's id or secret is wrong, or the app is disabled", fixCredentials
 	default:
-		if status >= http.StatusInternalServerError {
-			class, meaning = chat.MaybeSent, "Feishu failed"
-		} else if status == http.StatusTooManyRequests {
+		if status == http.StatusTooManyRequests {
 			class, meaning = chat.TryAgain, "too many calls"
 		}
 	}

@@ -97,6 +97,11 @@ func (*Platform) Fits(v chat.View) bool {
 	return strings.Count(content, `{"tag":`) <= maxElements && len(encode(content)) <= maxCardBytes
 }
 
+// PrintsNumbers implements [chat.Numberer].
+func (*Platform) PrintsNumbers(v chat.View) bool {
+	return v.Submit != nil && (!v.Multi || len(v.Choices) > maxRows) && v.Numbers("en", buttonWidth)
+}
+
 func render(v chat.View) card {
 	c := card{Schema: "2.0", Config: options{UpdateMulti: true, Summary: summary(v.Summary)}}
 	// A client too old for JSON 2.0 shows the header and nothing else.
@@ -116,9 +121,7 @@ func render(v chat.View) card {
 		})
 	}
 	if v.Submit != nil {
-		submit := button(*v.Submit)
-		submit.Name, submit.FormAction = v.Submit.Action.String(), "submit" // some submits arrive with only their name
-		body = append(body, element{Tag: "form", Name: "answer", Elements: append(form, submit)})
+		body = append(body, element{Tag: "form", Name: "answer", Elements: append(form, submitButton(*v.Submit))})
 	}
 	for _, b := range v.Buttons {
 		body = append(body, button(b))
@@ -183,29 +186,48 @@ func button(b chat.Button) element {
 	return element{Tag: "button", Type: look[b.Emphasis], Text: plainText(b.Label), Behaviors: callbackOf(b.Action)}
 }
 
+// submitButton is a button that sends its form along.
+func submitButton(b chat.Button) element {
+	e := button(b)
+	e.Name, e.FormAction = b.Action.String(), "submit" // some submits arrive with only their name
+	return e
+}
+
 // choices returns the elements that go above the form, and those that go in it.
+// Where there is a form every option is in it, or choosing one would drop what its field holds.
 func choices(v chat.View) (above, form []element) {
 	list, labels := v.Listing("en", buttonWidth)
-	if len(v.Choices) > maxRows {
-		if list != "" {
-			above = append(above, div(chat.Text{En: list}))
-		}
-		return above, []element{menu(v, labels)}
-	}
-	for _, c := range v.Choices {
-		switch {
-		case v.Multi:
+	chineseList, chinese := v.Listing("zh", buttonWidth)
+	if v.Multi && len(v.Choices) <= maxRows {
+		for _, c := range v.Choices {
 			label := chat.Text{En: strings.TrimSpace(c.Label.En + "\n" + c.Description.En)}
 			form = append(form, element{Tag: "checker", Name: tickPrefix + strconv.Itoa(c.Position), Text: plainText(label)})
+		}
+		return nil, form
+	}
+	if list != "" && v.Submit != nil {
+		above = append(above, div(chat.Both(list, chineseList)))
+	}
+	if len(v.Choices) > maxRows && v.Submit != nil {
+		return above, []element{menu(v, labels)}
+	}
+	for i, c := range v.Choices {
+		switch {
+		case v.Submit != nil:
+			c.Label = chat.Both(labels[i], chinese[i])
+			form = append(form, wide(submitButton(c.Button)))
 		case list == "" || c.Emphasis != chat.Ordinary:
-			b := button(c.Button)
-			b.Width = "fill"
-			above = append(above, b)
+			above = append(above, wide(button(c.Button)))
 		default:
 			above = append(above, row(c))
 		}
 	}
 	return above, form
+}
+
+func wide(e element) element {
+	e.Width = "fill"
+	return e
 }
 
 // row is a button with room for a long label and a description.

@@ -13,22 +13,18 @@ import (
 	"github.com/beckon/beckon/internal/chat"
 )
 
-func (c *connection) click(ctx context.Context, e *callback.CardActionTriggerEvent) *callback.CardActionTriggerResponse {
+func (l listener) click(ctx context.Context, id string, event callback.CardActionTriggerRequest) *callback.CardActionTriggerResponse {
 	response := &callback.CardActionTriggerResponse{}
-	event := e.Event
-	if e.EventV2Base == nil || e.EventV2Base.Header == nil || event == nil || event.Operator == nil || event.Context == nil || event.Action == nil {
+	if event.Operator == nil || event.Context == nil || event.Action == nil {
 		return response
 	}
-	click := chat.Click{
-		ID: e.EventV2Base.Header.EventID, User: event.Operator.OpenID,
-		Card: chat.Ref{Chat: event.Context.OpenChatID, ID: event.Context.OpenMessageID},
-	}
+	click := chat.Click{ID: id, User: event.Operator.OpenID, Card: chat.Ref{Chat: event.Context.OpenChatID, ID: event.Context.OpenMessageID}}
 	if readForm(event.Action.FormValue, &click) {
 		action, _ := event.Action.Value["action"].(string)
 		click.Action = chat.ParseAction(cmp.Or(action, event.Action.Name))
 	}
 
-	outcome := c.receiver.Click(ctx, click)
+	outcome := l.receiver.Click(ctx, click)
 	if toast := outcome.Toast; toast.En != "" {
 		response.Toast = &callback.Toast{Type: "success", Content: toast.En, I18nContent: translations(toast)}
 		if outcome.Refused {

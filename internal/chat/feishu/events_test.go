@@ -25,8 +25,13 @@ func TestReadingAMessage(t *testing.T) {
 		{"text", `{"text":"[a.com/x](http://a.com/x) and [the docs](https://a.com) and f[i](x)"}`, "a.com/x and [the docs](https://a.com) and f[i](x)", nil},
 		{"text", `{"text":"([https://w.org/Go_(game)](https://w.org/Go_(game)))，f[i](i)"}`, "(https://w.org/Go_(game))，f[i](i)", nil},
 		{"text", ``, "", nil},
-		{"post", `{"title":"Plan","content":[[{"tag":"text","text":"see "},{"tag":"a","text":"it","href":"https://a.com"}],[{"tag":"img"},{"tag":"at","user_id":"@_user_10"}]]}`,
+		{"post", `{"title":"Plan","content":[[{"tag":"text","text":"see "},{"tag":"a","text":"it","href":"https://a.com"}],[{"tag":"at","user_id":"@_user_10"}]]}`,
 			"Plan\nsee [it](https://a.com)\n@Ann", []mention{ann}},
+		{"post", `{"content":[[{"tag":"text","text":"drop it","style":["bold","lineThrough"]},{"tag":"emotion","emoji_type":"ThumbsDown"}],[{"tag":"hr"}],[{"tag":"md","text":"**no**"}]]}`,
+			"~~drop it~~[ThumbsDown]\n---\n**no**", nil},
+		{"post", `{"content":[[{"tag":"a","text":"main.py","href":"http://main.py"}],[{"tag":"code_block","language":"GO","text":"go()\n"}]]}`, "main.py\n```go\ngo()\n```", nil},
+		{"post", `{"content":[[{"tag":"code_block","text":"make test"}]]}`, "make test", nil},
+		{"post", `{"zh_cn":{"title":"计划","content":[[{"tag":"text","text":"好"}]]}}`, "计划\n好", nil},
 		{"file", `{"text":"not typed"}`, "", nil},
 	} {
 		got := said{kind: c.kind, content: c.content, mentions: c.mentions}.read("ou_bot")
@@ -74,14 +79,37 @@ func TestTheCodeInTheBodyDecides(t *testing.T) {
 		{200, `{"code":230002}`, chat.Permanent, 0},
 		{400, `{"code":1234,"msg":"QUOTED"}`, chat.Permanent, 0},
 		{400, `{"code":230049}`, chat.MaybeSent, 0},
-		{500, `{"code":2200}`, chat.MaybeSent, 0},
-		{504, `<html>`, chat.MaybeSent, 0},
+		{200, `<html>`, chat.MaybeSent, 0},
 		{200, `{}`, chat.MaybeSent, 0},
 		{503, `unavailable`, chat.TryAgain, 7 * time.Second},
 	} {
 		err := verdict(&http.Response{StatusCode: c.status, Header: http.Header{"X-Ogw-Ratelimit-Reset": {"7"}}}, []byte(c.body))
 		if f, ok := errors.AsType[*chat.Failure](err); !ok || f.Class != c.class || f.After != c.after || strings.Contains(f.Error(), "QUOTED") {
 			t.Errorf("%d %s gives %#v, want class %d after %v", c.status, c.body, err, c.class, c.after)
+		}
+	}
+}
+
+func TestEveryKindOfMessageThatIsNotTextIsNamed(t *testing.T) {
+	for want, kinds := range map[chat.Content][]string{
+		chat.NoContent: {"text", "system"},
+		chat.Image:     {"image", "sticker"},
+		chat.Recording: {"audio", "media"},
+		chat.File:      {"file", "folder"},
+		chat.OtherContent: {
+			"interactive", "merge_forward", "share_chat", "share_user", "location", "vote", "todo", "hongbao", "video_chat",
+			"calendar", "general_calendar", "share_calendar_event", "not_yet_invented", "post",
+		},
+	} {
+		for _, kind := range kinds {
+			if got := (said{kind: kind, content: `{}`}).read(); got.Omits != want {
+				t.Errorf("%s: got content %d, want %d", kind, got.Omits, want)
+			}
+		}
+	}
+	for tag, want := range map[string]chat.Content{"img": chat.Image, "media": chat.Recording, "not_yet_invented": chat.OtherContent} {
+		if got := (said{kind: "post", content: `{"content":[[{"tag":"text","text":"like this"}],[{"tag":"` + tag + `"}]]}`}).read(); got.Omits != want {
+			t.Errorf("a post with %s: got content %d, want %d", tag, got.Omits, want)
 		}
 	}
 }

@@ -1,11 +1,13 @@
-// Package feishu carries cards to Feishu and Lark. Events come over the official
-// SDK's long connection, so no public address is needed. The few REST calls are
-// made directly, because the SDK goes on using a token that has been revoked.
+// Package feishu carries cards to Feishu and Lark. Events come over the long
+// connection, so no public address is needed. The official SDK supplies the wire's
+// types, but not the client: its own takes minutes to notice a silent socket, and
+// goes on using a token that has been revoked.
 package feishu
 
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"net/http"
 	"net/url"
@@ -16,12 +18,13 @@ import (
 	"time"
 
 	"github.com/beckon/beckon/internal/chat"
+	"github.com/beckon/beckon/internal/chat/transport"
 )
 
 // Where the two brands' apps live.
 const (
 	feishuURL = "https://open.feishu.cn"
-	larkURL   = "https://open.larksuite.com"
+	LarkURL   = "https://open.larksuite.com"
 )
 
 // Options configures a Platform.
@@ -33,19 +36,29 @@ type Options struct {
 
 // Platform is one Feishu or Lark app. It implements [chat.Platform].
 type Platform struct {
-	opts  Options
-	botID atomic.Pointer[string]
+	opts    Options
+	network *transport.Network
+	botID   atomic.Pointer[string]
 
 	mu           sync.Mutex
 	token        string
 	tokenExpires time.Time
 }
 
+var _ interface {
+	chat.Platform
+	chat.Numberer
+	chat.Redialer
+} = (*Platform)(nil)
+
 // New returns a platform that has not yet made a call.
 func New(opts Options) *Platform {
 	opts.APIURL = cmp.Or(opts.APIURL, feishuURL)
-	return &Platform{opts: opts}
+	return &Platform{opts: opts, network: transport.NewNetwork()}
 }
+
+// DropConnections implements [chat.Redialer].
+func (p *Platform) DropConnections() { p.network.DropConnections() }
 
 // Traits implements [chat.Platform].
 func (*Platform) Traits() chat.Traits {
@@ -80,6 +93,9 @@ func (p *Platform) Send(ctx context.Context, m chat.Outgoing) (chat.Sent, error)
 	var reply struct{ Data message }
 	if err := p.call(ctx, http.MethodPost, path, body, &reply); err != nil {
 		return chat.Sent{}, err
+	}
+	if reply.Data.ID == "" || reply.Data.Chat == "" {
+		return chat.Sent{}, errors.New("the reply to a send names no message")
 	}
 	return chat.Sent{Ref: reply.Data.ref(), At: reply.Data.at()}, nil
 }

@@ -4,24 +4,12 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
-	"net/http"
-	"net/url"
+	"maps"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/beckon/beckon/internal/chat"
-)
-
-const (
-	// historyPages bounds the search of a busy group, at 50 messages each.
-	historyPages = 20
-	// historyPause keeps the search within 1,000 calls a minute.
-	historyPause = 70 * time.Millisecond
-	// historyTries rides out a network that is only just back. Feishu also redelivers, if late.
-	historyTries = 3
+	"github.com/beckon/beckon/internal/chat/transport"
 )
 
 // said is a person's message, as an event or the history gives it.
@@ -39,127 +27,64 @@ type userID struct {
 	OpenID string `json:"open_id"`
 }
 
-func (c *connection) message(ctx context.Context, payload []byte) error {
-	var envelope struct {
-		Event struct {
-			Sender struct {
-				ID   userID `json:"sender_id"`
-				Type string `json:"sender_type"`
-			}
-			Message struct {
-				message
-				ChatType string `json:"chat_type"`
-				Kind     string `json:"message_type"`
-				Content  string
-				Mentions []struct {
-					Key, Name string
-					ID        userID
-				}
+func (l listener) message(ctx context.Context, payload []byte) error {
+	var event struct {
+		Sender struct {
+			ID   userID `json:"sender_id"`
+			Type string `json:"sender_type"`
+		}
+		Message struct {
+			message
+			ChatType string `json:"chat_type"`
+			Kind     string `json:"message_type"`
+			Content  string
+			Mentions []struct {
+				Key, Name string
+				ID        userID
 			}
 		}
 	}
-	if err := json.Unmarshal(payload, &envelope); err != nil || envelope.Event.Sender.Type != "user" {
+	if err := json.Unmarshal(payload, &event); err != nil || event.Sender.Type != "user" {
 		return err
 	}
-	m := envelope.Event.Message
-	s := said{message: m.message, user: envelope.Event.Sender.ID.OpenID, kind: m.Kind, content: m.Content, direct: m.ChatType == "p2p"}
+	m := event.Message
+	s := said{message: m.message, user: event.Sender.ID.OpenID, kind: m.Kind, content: m.Content, direct: m.ChatType == "p2p"}
 	for _, at := range m.Mentions {
 		s.mentions = append(s.mentions, mention{at.Key, at.ID.OpenID, at.Name})
 	}
-	return c.receiver.Message(ctx, s.read(c.bot))
+	return l.hear(ctx, s)
 }
 
-// catchUp reads, once for each connection, the replies that were sent while there was none.
-func (c *connection) catchUp(ctx context.Context) {
-	chats, err := c.receiver.OpenChats(ctx)
-	for _, open := range chats {
-		for try := 1; ; try++ {
-			err = c.readHistory(ctx, open)
-			if f, _ := errors.AsType[*chat.Failure](err); err == nil || try == historyTries || f != nil && f.Class == chat.Permanent {
-				break
-			}
-			pause(ctx, time.Duration(try)*time.Second)
-		}
-		if err != nil && ctx.Err() == nil {
-			c.opts.Log.Warn("cannot look for missed replies in Feishu; a group needs the scope im:message.group_msg", "to", open.To, "error", err)
-		}
-		pause(ctx, historyPause)
-	}
-	if len(chats) == 0 && err != nil && ctx.Err() == nil {
-		c.opts.Log.Error("cannot look for missed replies in Feishu", "error", err)
-	}
-}
-
-func pause(ctx context.Context, d time.Duration) {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
-}
-
-type historyItem struct {
-	message
-	Kind   string `json:"msg_type"`
-	Sender struct {
-		ID   string
-		Type string `json:"sender_type"`
-	}
-	Body     struct{ Content string }
-	Mentions []struct{ Key, ID, Name string }
-	Deleted  bool
-}
-
-func (c *connection) readHistory(ctx context.Context, open chat.OpenChat) error {
-	query := url.Values{
-		"container_id_type": {"chat"}, "container_id": {open.Chat},
-		"start_time": {strconv.FormatInt(open.Since.Unix(), 10)}, "page_size": {"50"},
-	}
-	for range historyPages {
-		var reply struct {
-			Data struct {
-				Items []historyItem
-				More  bool   `json:"has_more"`
-				Next  string `json:"page_token"`
-			}
-		}
-		if err := c.call(ctx, http.MethodGet, "/im/v1/messages?"+query.Encode(), nil, &reply); err != nil {
+// hear hands a message over. An event mentions the bot by its open_id, and the history by its app's id.
+func (l listener) hear(ctx context.Context, s said) error {
+	bot := []string{l.opts.AppID}
+	if len(s.mentions) > 0 {
+		id, err := l.identify(ctx)
+		if err != nil {
 			return err
 		}
-		for _, item := range reply.Data.Items {
-			if item.Sender.Type != "user" || item.Deleted || !item.at().After(open.Since) {
-				continue
-			}
-			s := said{message: item.message, user: item.Sender.ID, kind: item.Kind, content: item.Body.Content, direct: isPerson(open.To)}
-			for _, at := range item.Mentions {
-				s.mentions = append(s.mentions, mention{at.Key, at.ID, at.Name})
-			}
-			if err := c.receiver.Message(ctx, s.read(c.bot)); err != nil {
-				return err
-			}
-		}
-		if !reply.Data.More {
-			break
-		}
-		query.Set("page_token", reply.Data.Next)
-		pause(ctx, historyPause)
+		bot = append(bot, id)
 	}
-	return nil
+	return l.receiver.Message(ctx, s.read(bot...))
 }
 
-// read returns the message as its sender typed it. One that is not text, such as an image, is blank.
-func (s said) read(bot string) chat.Message {
+// read returns the message as its sender typed it, and names what else it holds.
+func (s said) read(bot ...string) chat.Message {
 	m := chat.Message{Ref: s.ref(), User: s.user, At: s.at(), Quotes: s.Parent, Direct: s.direct}
-	switch s.kind {
-	case "text":
+	switch {
+	case s.content == "" || s.kind == "system": // recalled, or Feishu's own notice
+	case s.kind == "text":
 		m.Text = readText(s.content)
-	case "post":
-		m.Text = readPost(s.content)
+	case s.kind == "post":
+		m.Text, m.Omits = readPost(s.content)
+	default:
+		m.Omits = contentOf(s.kind)
 	}
 	// The longer key first: "@_user_1" begins "@_user_10".
 	slices.SortFunc(s.mentions, func(a, b mention) int { return len(b.key) - len(a.key) })
 	var names []string
 	for _, at := range s.mentions {
-		if at.id == bot {
+		if slices.Contains(bot, at.id) {
 			m.Mention, names = true, append(names, at.key+" ", "", at.key, "")
 		} else {
 			names = append(names, at.key, "@"+at.name)
@@ -176,7 +101,7 @@ var schemes = []string{"", "http://", "https://", "mailto:"}
 
 func readText(content string) string {
 	var body struct{ Text string }
-	_ = json.Unmarshal([]byte(content), &body) // a recalled message has no content
+	_ = json.Unmarshal([]byte(content), &body) // what cannot be read is blank
 	var typed strings.Builder
 	for rest := body.Text; ; {
 		before, after, found := strings.Cut(rest, "](")
@@ -196,39 +121,82 @@ func readText(content string) string {
 	}
 }
 
-func linkText(label, href string) string {
-	if href == "" || slices.ContainsFunc(schemes, func(scheme string) bool { return href == scheme+label }) {
-		return label
+// contentOf names a kind of message, or of a post's node, that is not text.
+func contentOf(kind string) chat.Content {
+	switch kind {
+	case "image", "img", "sticker":
+		return chat.Image
+	case "audio", "media", "video":
+		return chat.Recording
+	case "file", "folder":
+		return chat.File
 	}
-	return "[" + cmp.Or(label, href) + "](" + href + ")"
+	return chat.OtherContent
 }
 
-func readPost(content string) string {
-	var post struct {
-		Title   string
-		Content [][]struct {
-			Tag, Text, Href string
-			User            string `json:"user_id"`
-		}
+// post is a message of rich text: paragraphs of nodes.
+type post struct {
+	Title   string
+	Content [][]node
+}
+
+type node struct {
+	Tag, Text, Href, Language string
+	Style                     []string
+	User                      string `json:"user_id"`
+	Emoji                     string `json:"emoji_type"`
+}
+
+func readPost(content string) (text string, omits chat.Content) {
+	var p post
+	var translated map[string]post // as a post is sent, and as the SDK expects it
+	if json.Unmarshal([]byte(content), &translated) == nil && len(translated) > 0 {
+		p = translated[slices.Min(slices.Collect(maps.Keys(translated)))]
+	} else if json.Unmarshal([]byte(content), &p) != nil {
+		return "", chat.OtherContent
 	}
-	_ = json.Unmarshal([]byte(content), &post) // as in readText
+	if len(p.Content) == 0 {
+		return p.Title, chat.OtherContent
+	}
+	if only := p.Content[0]; p.Title == "" && len(p.Content) == 1 && len(only) == 1 && only[0].Tag == "code_block" {
+		return only[0].Text, chat.NoContent // there is nothing to set it apart from
+	}
 	var lines []string
-	if post.Title != "" {
-		lines = append(lines, post.Title)
+	if p.Title != "" {
+		lines = append(lines, p.Title)
 	}
-	for _, paragraph := range post.Content {
+	for _, paragraph := range p.Content {
 		var line strings.Builder
-		for _, node := range paragraph {
-			switch node.Tag {
-			case "a":
-				line.WriteString(linkText(node.Text, node.Href))
-			case "at":
-				line.WriteString(node.User)
-			default:
-				line.WriteString(node.Text)
+		for _, n := range paragraph {
+			words, other := n.read()
+			if omits = cmp.Or(omits, other); words != "" && slices.Contains(n.Style, "lineThrough") {
+				words = "~~" + words + "~~"
 			}
+			line.WriteString(words)
 		}
 		lines = append(lines, line.String())
 	}
-	return strings.Join(lines, "\n")
+	return strings.Join(lines, "\n"), omits
+}
+
+// read returns a node as the Markdown that a text message would have, or names it if it is not text.
+func (n node) read() (string, chat.Content) {
+	switch n.Tag {
+	case "text", "md":
+		return n.Text, chat.NoContent
+	case "a":
+		if n.Href == "" || n.Text == "" || transport.SelfLink(n.Text, n.Href) {
+			return cmp.Or(n.Text, n.Href), chat.NoContent
+		}
+		return "[" + n.Text + "](" + n.Href + ")", chat.NoContent
+	case "at":
+		return n.User, chat.NoContent
+	case "emotion":
+		return "[" + n.Emoji + "]", chat.NoContent
+	case "code_block":
+		return "```" + strings.ToLower(n.Language) + "\n" + strings.TrimSuffix(n.Text, "\n") + "\n```", chat.NoContent
+	case "hr":
+		return "---", chat.NoContent
+	}
+	return "", contentOf(n.Tag)
 }

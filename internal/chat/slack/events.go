@@ -3,12 +3,10 @@ package slack
 import (
 	"cmp"
 	"context"
-	"regexp"
-	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
+	"unicode/utf8"
 
 	"github.com/slack-go/slack"
 
@@ -29,9 +27,8 @@ func (l *listener) click(ctx context.Context, id string, callback *slack.Interac
 		return
 	}
 	l.tasks.Go(func() error {
-		toast := render(chat.View{Summary: outcome.Toast}, l.Language)
-		if _, err := l.api.PostEphemeralContext(ctx, click.Card.Chat, click.User, toast.options()...); err != nil {
-			l.Log.Warn("could not say in Slack why a click was refused", "error", failure(err))
+		if err := l.respond(ctx, callback.ResponseURL, chat.View{Summary: outcome.Toast}); err != nil {
+			l.Log.Warn("could not say in Slack why a click was refused", "error", err)
 		}
 		return nil
 	})
@@ -44,7 +41,7 @@ func readClick(callback *slack.InteractionCallback) (chat.Click, bool) {
 		return chat.Click{}, false
 	}
 	click := chat.Click{
-		User: callback.User.ID, Action: chat.ParseAction(actions[0].ActionID),
+		User: callback.User.ID, Name: callback.User.Name, Action: chat.ParseAction(actions[0].ActionID),
 		Card: chat.Ref{Chat: callback.Container.ChannelID, ID: callback.Container.MessageTs},
 	}
 	if callback.BlockActionState == nil {
@@ -72,9 +69,9 @@ func direct(channel string) bool { return strings.HasPrefix(channel, "D") }
 
 func readCommand(command slack.SlashCommand) chat.Message {
 	return chat.Message{
-		Ref: chat.Ref{Chat: command.ChannelID}, User: command.UserID, At: time.Now(),
+		Ref: chat.Ref{Chat: command.ChannelID}, User: command.UserID, Name: command.UserName, At: time.Now(),
 		Text:   "/" + cmp.Or(strings.TrimPrefix(strings.TrimSpace(command.Text), "/"), "help"),
-		Direct: direct(command.ChannelID), Mention: true,
+		Direct: direct(command.ChannelID), Mention: true, Command: true, ReplyPath: command.ResponseURL,
 	}
 }
 
@@ -84,7 +81,7 @@ func (l *listener) message(ctx context.Context, m slack.Msg) error {
 		return l.receiver.Sighted(ctx, sentOf(m.Channel, m.Timestamp), id)
 	}
 	if message, ok := readMessage(m, l.me); ok {
-		return l.receiver.Message(ctx, message)
+		return l.pastes.Add(ctx, message, utf8.RuneCountInString(m.Text))
 	}
 	return nil
 }
@@ -104,44 +101,4 @@ func questionOf(m slack.Msg, me string) string {
 		}
 	}
 	return ""
-}
-
-// readMessage returns what a person wrote. Edits, joins and bots' messages are not that.
-func readMessage(m slack.Msg, me string) (chat.Message, bool) {
-	if m.Type != "message" && m.Type != "app_mention" || m.User == "" || m.User == me || m.BotID != "" ||
-		!slices.Contains([]string{"", slack.MsgSubTypeThreadBroadcast, slack.MsgSubTypeFileShare}, m.SubType) {
-		return chat.Message{}, false
-	}
-	sent, mention := sentOf(m.Channel, m.Timestamp), "<@"+me+">"
-	message := chat.Message{Ref: sent.Ref, At: sent.At, User: m.User, Direct: direct(m.Channel)}
-	if m.ThreadTimestamp != "" && m.ThreadTimestamp != m.Timestamp {
-		message.Quotes, message.Ref.ID = m.ThreadTimestamp, m.ThreadTimestamp+threadSeparator+m.Timestamp
-	}
-	if before, after, found := strings.Cut(m.Text, mention); found {
-		m.Text, message.Mention = strings.TrimSpace(before+strings.TrimPrefix(after, " ")), true
-	}
-	message.Text = asTyped(m.Text)
-	return message, true
-}
-
-var encoded = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`<[^<>]+>|&(?:amp|lt|gt);`) })
-
-// asTyped undoes what Slack does to a person's text: entities, and brackets around links and names.
-func asTyped(text string) string {
-	entities := strings.NewReplacer("&amp;", "&", "&lt;", "<", "&gt;", ">")
-	return encoded().ReplaceAllStringFunc(text, func(s string) string {
-		if s[0] == '&' {
-			return entities.Replace(s)
-		}
-		target, label, _ := strings.Cut(entities.Replace(s[1:len(s)-1]), "|")
-		switch {
-		case strings.HasPrefix(target, "#"):
-			return "#" + cmp.Or(label, target[1:])
-		case strings.HasPrefix(target, "@"), strings.HasPrefix(target, "!"):
-			return "@" + strings.TrimPrefix(cmp.Or(label, target[1:]), "@")
-		case strings.HasSuffix(target, label): // Slack made the link, of a bare address or of none
-			return cmp.Or(label, target)
-		}
-		return label + " (" + target + ")"
-	})
 }

@@ -5,39 +5,46 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/slack-go/slack"
 
 	"github.com/beckon/beckon/internal/chat"
+	"github.com/beckon/beckon/internal/chat/transport"
 )
 
 // findMargin allows for a slow send, and for a clock that is not quite Slack's.
 const findMargin = 5 * time.Minute
 
-// catchUp reads what was written to open cards while nobody listened: Slack gives up on an event within minutes.
+// catchUp reads, for each new socket, what was written to open cards while
+// nobody listened: Slack gives up on an event within minutes.
 func (l *listener) catchUp(ctx context.Context) error {
-	chats, err := l.receiver.OpenChats(ctx)
+	caughtUp := sync.OnceFunc(l.receiver.CaughtUp)
+	for {
+		select {
+		case <-l.greeted:
+		case <-ctx.Done():
+			return nil
+		}
+		if transport.CatchUp(ctx, l.receiver, l.Log, l.readMissed); ctx.Err() == nil {
+			caughtUp()
+		}
+	}
+}
+
+func (l *listener) readMissed(ctx context.Context, open chat.OpenChat) error {
+	missed, err := l.history(ctx, open)
 	if err != nil {
-		return err
+		return failure(err)
 	}
-	for _, open := range chats {
-		missed, err := l.history(ctx, open)
-		if err != nil {
-			f := failure(err)
-			if f.Class != chat.Permanent {
-				return f // the next connection tries again
-			}
-			l.Log.Warn("could not read the Slack replies that were missed", "channel", open.Chat, "error", f, "fix", f.Fix)
-		}
-		for _, m := range missed {
-			m.Channel = open.Chat
-			if err := l.message(ctx, m.Msg); err != nil {
-				return err
-			}
+	for _, m := range missed {
+		m.Channel = open.Chat
+		if err := l.message(ctx, m.Msg); err != nil {
+			return err
 		}
 	}
-	return nil
+	return l.pastes.Drain(ctx)
 }
 
 // history returns a chat's messages since its oldest open card, and the replies to its live cards, oldest first.

@@ -13,11 +13,14 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/beckon/beckon/internal/chat"
+	"github.com/beckon/beckon/internal/chat/transport"
 )
 
 const (
 	// backlog is how many envelopes may be acknowledged and not yet acted on.
 	backlog = 256
+	// pasteLimit is the length at which Slack makes several messages of one.
+	pasteLimit = 4000
 	// The library replaces a lost socket at once, however often. Past this rate, the bot's backoff takes over.
 	redialEvery, redialBurst = 10 * time.Second, 4
 )
@@ -29,6 +32,8 @@ type listener struct {
 	me       string // the bot's user id
 	socket   *socketmode.Client
 	tasks    *errgroup.Group
+	pastes   transport.Pastes
+	greeted  chan struct{} // holds a token while a new socket's history is yet to be read
 }
 
 // Listen implements [chat.Platform].
@@ -38,9 +43,13 @@ func (p *Platform) Listen(ctx context.Context, r chat.Receiver) error {
 		return failure(err)
 	}
 	tasks, ctx := errgroup.WithContext(ctx)
-	l := &listener{Platform: p, receiver: r, me: me.UserID, socket: socketmode.New(p.api), tasks: tasks}
+	l := &listener{
+		Platform: p, receiver: r, me: me.UserID, socket: socketmode.New(p.api, socketmode.OptionDialer(p.network.WebSocket())),
+		tasks: tasks, pastes: transport.Pastes{Receiver: r, Limit: pasteLimit}, greeted: make(chan struct{}, 1),
+	}
 	acknowledged := make(chan socketmode.Event, backlog)
 	tasks.Go(func() error { return failure(l.socket.RunContext(ctx)) })
+	tasks.Go(func() error { return l.catchUp(ctx) })
 	tasks.Go(func() error {
 		defer close(acknowledged)
 		return l.acknowledge(ctx, acknowledged)
@@ -97,25 +106,46 @@ func (l *listener) handle(ctx context.Context, event socketmode.Event) error {
 	switch data := event.Data.(type) {
 	case slack.InteractionCallback:
 		l.click(ctx, event.Request.EnvelopeID, &data)
+	case *slack.ConnectingEvent:
+		l.ours.Add(1)
 	case slack.SlashCommand:
 		return l.receiver.Message(ctx, readCommand(data))
 	}
 	switch event.Type {
 	case socketmode.EventTypeHello:
-		l.receiver.Connected()
-		ours := 1
-		if l.greeted.Swap(true) {
-			ours++ // Slack may still count the one that was lost
-		}
-		if n := event.Request.NumConnections; n > ours {
-			l.receiver.Rival(fmt.Sprintf("the app has %d connections, and Slack gives each click to any one of them", n))
-		}
-		l.tasks.Go(func() error { return l.catchUp(ctx) })
+		l.hello(int64(event.Request.NumConnections))
 	case socketmode.EventTypeEventsAPI:
-		var payload struct{ Event slack.Msg }
+		var payload struct{ Event slack.Message }
 		if json.Unmarshal(event.Request.Payload, &payload) == nil { // events of other shapes are not messages
-			return l.message(ctx, payload.Event)
+			return l.event(ctx, payload.Event)
 		}
 	}
 	return nil
+}
+
+// hello takes up a new socket. Slack goes on counting one that died in silence,
+// so only more connections than we can account for are a sign of a rival.
+func (l *listener) hello(connections int64) {
+	l.receiver.Connected()
+	if connections > l.ours.Load() {
+		l.receiver.Rival(fmt.Sprintf("the app has %d connections, and Slack gives each click to any one of them", connections))
+	} else {
+		l.ours.Store(connections)
+	}
+	select {
+	case l.greeted <- struct{}{}:
+	default:
+	}
+}
+
+// event acts on a message event, and sees to it that a paste that it begins is handed over.
+func (l *listener) event(ctx context.Context, m slack.Message) error {
+	if edit, ok := readEdit(m, l.me); ok {
+		return l.receiver.Message(ctx, edit)
+	}
+	err := l.message(ctx, m.Msg)
+	if l.pastes.Holding() {
+		l.tasks.Go(func() error { return l.pastes.Drain(ctx) })
+	}
+	return err
 }

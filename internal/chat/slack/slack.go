@@ -3,10 +3,14 @@
 package slack
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"log/slog"
+	"net/http"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -16,12 +20,11 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/beckon/beckon/internal/chat"
+	"github.com/beckon/beckon/internal/chat/transport"
 )
 
-const (
-	defaultAPIURL = "https://slack.com"
-	callTimeout   = 15 * time.Second
-)
+// DefaultAPIURL is Slack's own address.
+const DefaultAPIURL = "https://slack.com"
 
 // Options says which app to be.
 type Options struct {
@@ -34,25 +37,37 @@ type Options struct {
 // Platform is one Slack app in one workspace. It implements [chat.Platform] and [chat.Finder].
 type Platform struct {
 	Options
-	api *slack.Client
+	api     *slack.Client
+	network *transport.Network
 	// reading paces the calls that read history, across connections.
 	reading *rate.Limiter
-	// greeted says that there has been a connection before this one.
-	greeted atomic.Bool
+	// ours is the most connections of this platform's own that Slack may be counting, dead ones included.
+	ours atomic.Int64
 }
+
+var _ interface {
+	chat.Platform
+	chat.Finder
+	chat.Numberer
+	chat.Redialer
+} = (*Platform)(nil)
 
 // New returns a platform. It calls nothing yet.
 func New(opts Options) *Platform {
+	network := transport.NewNetwork()
 	api := slack.New(opts.BotToken, slack.OptionAppLevelToken(opts.AppToken),
-		slack.OptionAPIURL(strings.TrimSuffix(cmp.Or(opts.APIURL, defaultAPIURL), "/api")+"/api/"),
-		slack.OptionHTTPClient(chat.HTTPClient{Timeout: callTimeout}))
-	return &Platform{Options: opts, api: api, reading: rate.NewLimiter(rate.Every(time.Minute/40), 10)}
+		slack.OptionAPIURL(strings.TrimSuffix(cmp.Or(opts.APIURL, DefaultAPIURL), "/api")+"/api/"),
+		slack.OptionHTTPClient(strictClient{network}))
+	return &Platform{Options: opts, api: api, network: network, reading: rate.NewLimiter(rate.Every(time.Minute/40), 10)}
 }
 
 // Traits implements [chat.Platform].
 func (*Platform) Traits() chat.Traits {
 	return chat.Traits{Name: "slack", CommandPrefix: "/beckon ", Forms: true}
 }
+
+// DropConnections implements [chat.Redialer].
+func (p *Platform) DropConnections() { p.network.DropConnections() }
 
 // Rates implements [chat.Platform]. Slack takes a message a second in each
 // channel and 50 updates a minute in all, and lets short bursts through.
@@ -72,8 +87,14 @@ func (*Platform) Rates(call chat.Call, to string) []chat.Rate {
 // Fits implements [chat.Platform].
 func (p *Platform) Fits(v chat.View) bool { return render(v, p.Language).fits() }
 
+// PrintsNumbers implements [chat.Numberer].
+func (p *Platform) PrintsNumbers(v chat.View) bool { return v.Numbers(p.Language, labelWidth) }
+
 // Send implements [chat.Platform].
 func (p *Platform) Send(ctx context.Context, out chat.Outgoing) (chat.Sent, error) {
+	if out.ReplyPath != "" {
+		return chat.Sent{}, p.respond(ctx, out.ReplyPath, out.View)
+	}
 	options := append(render(out.View, p.Language).options(), slack.MsgOptionDisableLinkUnfurl(), slack.MsgOptionDisableMediaUnfurl())
 	if root, _, threaded := strings.Cut(out.ReplyTo.ID, threadSeparator); threaded {
 		options = append(options, slack.MsgOptionTS(root))
@@ -82,7 +103,37 @@ func (p *Platform) Send(ctx context.Context, out chat.Outgoing) (chat.Sent, erro
 	if err != nil {
 		return chat.Sent{}, failure(err)
 	}
+	if channel == "" || ts == "" {
+		return chat.Sent{}, errors.New("the reply to chat.postMessage names no message")
+	}
 	return sentOf(channel, ts), nil
+}
+
+// respond shows a view to the person behind a command or a click, and to nobody
+// else. Its response_url works even where the app is no member.
+func (p *Platform) respond(ctx context.Context, responseURL string, v chat.View) error {
+	m := render(v, p.Language)
+	body, err := json.Marshal(map[string]any{
+		"response_type": slack.ResponseTypeEphemeral, "replace_original": false,
+		"text": m.Text, "blocks": m.Blocks, "mrkdwn": false, "unfurl_links": false, "unfurl_media": false,
+	})
+	if err != nil {
+		return err
+	}
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, responseURL, bytes.NewReader(body))
+	if err != nil {
+		return &chat.Failure{Class: chat.Permanent, Err: errors.New("the response_url is no address")}
+	}
+	req.Header.Set("Content-Type", "application/json")
+	resp, err := strictClient{p.network}.Do(req)
+	if err != nil {
+		return failure(err)
+	}
+	defer resp.Body.Close()
+	if resp.StatusCode != http.StatusOK { // it is good for five uses in half an hour
+		return &chat.Failure{Class: chat.Permanent, Err: fmt.Errorf("the response_url gave HTTP status %d", resp.StatusCode)}
+	}
+	return nil
 }
 
 // Repaint implements [chat.Platform].
@@ -97,31 +148,4 @@ func (p *Platform) Repaint(ctx context.Context, message chat.Ref, v chat.View) e
 func sentOf(channel, ts string) chat.Sent {
 	micros, _ := strconv.ParseInt(strings.Replace(ts, ".", "", 1), 10, 64) // an unreadable time is older than any card
 	return chat.Sent{Ref: chat.Ref{Chat: channel, ID: ts}, At: time.UnixMicro(micros)}
-}
-
-// failure classes an error from the API.
-func failure(err error) *chat.Failure {
-	if slow, ok := errors.AsType[*slack.RateLimitedError](err); ok {
-		return &chat.Failure{Class: chat.TryAgain, After: slow.RetryAfter, Err: err}
-	}
-	refusal, ok := errors.AsType[slack.SlackErrorResponse](err)
-	if !ok {
-		return &chat.Failure{Class: chat.NetworkClass(err), Err: err}
-	}
-	f := &chat.Failure{Class: chat.Permanent, Err: errors.New(refusal.Err)} // its details may quote the card
-	switch refusal.Err {
-	case "internal_error", "fatal_error", "request_timeout":
-		f.Class = chat.MaybeSent
-	case "ratelimited", "rate_limited", "service_unavailable", "team_added_to_org":
-		f.Class = chat.TryAgain
-	case "invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long", "msg_too_long":
-		f.Class = chat.Rejected
-	case "invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive", "not_allowed_token_type":
-		f.Fix = "Slack does not take the app's tokens: copy both from the app's settings, and run `beckon setup slack`"
-	case "missing_scope":
-		f.Fix = "give the app the scopes in the manifest that `beckon setup slack --manifest` prints, and install it again"
-	case "channel_not_found", "not_in_channel", "is_archived", "restricted_action":
-		f.Fix = "invite the app to the channel with /invite, and check the channel's id in config.toml"
-	}
-	return f
 }

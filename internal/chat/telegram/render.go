@@ -82,12 +82,16 @@ func render(v chat.View, language string) message {
 	return m
 }
 
-func (m *message) addChoices(v chat.View, language string, room int) {
-	columns := 1
+// columns returns how many choices share a row.
+func columns(v chat.View) int {
 	if len(v.Choices) > fewChoices {
-		columns = 2
+		return 2
 	}
-	list, labels := v.Listing(language, rowWidth/columns)
+	return 1
+}
+
+func (m *message) addChoices(v chat.View, language string, room int) {
+	list, labels := v.Listing(language, rowWidth/columns(v))
 	m.write(list, "")
 	if len(labels) > room {
 		m.write(tooManyChoices.In(language), models.MessageEntityTypeItalic)
@@ -106,7 +110,7 @@ func (m *message) addChoices(v chat.View, language string, room int) {
 		}
 		keys[i] = key(label, v.Choices[i].Button)
 	}
-	m.Keyboard = slices.AppendSeq(m.Keyboard, slices.Chunk(keys, columns))
+	m.Keyboard = slices.AppendSeq(m.Keyboard, slices.Chunk(keys, columns(v)))
 }
 
 func key(label string, b chat.Button) models.InlineKeyboardButton {

@@ -3,51 +3,104 @@ package telegram
 import (
 	"context"
 	"encoding/json"
-	"fmt"
-	"regexp"
+	"errors"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 
 	"github.com/go-telegram/bot"
 	"github.com/go-telegram/bot/models"
 
 	"github.com/beckon/beckon/internal/chat"
+	"github.com/beckon/beckon/internal/chat/transport"
 )
+
+// editSeparator joins the time of an edit to its message's id.
+const editSeparator = "/"
 
 // listener hands one connection's updates to a receiver.
 type listener struct {
 	*Platform
 	receiver chat.Receiver
 	me       *models.User
+	pastes   transport.Pastes
 	toasts   sync.WaitGroup
+
+	offset      int64   // for the next poll to send; 0 confirms nothing
+	unconfirmed []int64 // the updates that were handled, and will come again
 }
 
-// handle acts on an update and returns its id. Unless it fails, the update may be confirmed.
-func (l *listener) handle(ctx context.Context, raw json.RawMessage) (int64, error) {
-	var head struct {
-		ID int64 `json:"update_id"`
+// readUpdates reads a batch.
+func readUpdates(batch []json.RawMessage) ([]models.Update, error) {
+	updates := make([]models.Update, len(batch))
+	for i, raw := range batch {
+		if json.Unmarshal(raw, &updates[i]) != nil {
+			var err error
+			if updates[i], err = readOutline(raw); err != nil {
+				return nil, err
+			}
+		}
 	}
-	if err := json.Unmarshal(raw, &head); err != nil {
-		return 0, fmt.Errorf("reading an update's id: %w", err)
+	return updates, nil
+}
+
+// readOutline reads who sent an update of a newer shape than the library knows,
+// so that they can be told, and the updates behind it are not held up.
+func readOutline(raw json.RawMessage) (models.Update, error) {
+	var outline struct {
+		ID      int64 `json:"update_id"`
+		Message struct {
+			ID     int `json:"message_id"`
+			Date   int
+			From   *models.User
+			Chat   models.Chat
+			Quoted *struct {
+				ID int `json:"message_id"`
+			} `json:"reply_to_message"`
+		}
 	}
-	var update models.Update
-	var err error
-	switch {
-	case json.Unmarshal(raw, &update) != nil: // a newer kind of message must not hold up those behind it
-		l.Log.Warn("passing over a Telegram update that cannot be read", "update", head.ID)
+	_ = json.Unmarshal(raw, &outline) // it reads what it can
+	if outline.ID == 0 {
+		return models.Update{}, errors.New("an update has no id")
+	}
+	m := outline.Message
+	message := &models.Message{ID: m.ID, Date: m.Date, From: m.From, Chat: m.Chat, RichMessage: new(models.RichMessage)}
+	if m.Quoted != nil {
+		message.ReplyToMessage = &models.Message{ID: m.Quoted.ID}
+	}
+	return models.Update{ID: outline.ID, Message: message}, nil
+}
+
+// applyEdits gives a message the text of its latest edit in the same batch, and
+// drops the edit: one that was corrected while Beckon was away counts as it now stands.
+func applyEdits(updates []models.Update, handled []int64) {
+	for i, u := range updates {
+		edit := u.EditedMessage
+		for j, earlier := range updates[:i] {
+			m := earlier.Message
+			if edit != nil && m != nil && m.ID == edit.ID && m.Chat.ID == edit.Chat.ID && !slices.Contains(handled, earlier.ID) {
+				updates[j].Message, updates[i].EditedMessage = edit, nil
+			}
+		}
+	}
+}
+
+// handle acts on an update. Unless it fails or a paste is held, the update may be confirmed.
+func (l *listener) handle(ctx context.Context, update models.Update) error {
+	switch edit := update.EditedMessage; {
 	case update.CallbackQuery != nil:
 		l.click(ctx, update.CallbackQuery)
-		err = ctx.Err() // which may have cut it short
+		return ctx.Err() // which may have cut it short
 	case update.Message != nil:
-		err = l.message(ctx, update.Message)
+		return l.message(ctx, update.Message, false)
+	case edit != nil && edit.Text != "" && edit.EditDate != 0: // a reaction, or a moving location, also counts as an edit
+		return l.message(ctx, edit, true)
 	}
-	return head.ID, err
+	return nil
 }
 
 func (l *listener) click(ctx context.Context, query *models.CallbackQuery) {
-	click := chat.Click{ID: query.ID, User: strconv.FormatInt(query.From.ID, 10), Action: chat.ParseAction(query.Data)}
+	click := chat.Click{ID: query.ID, User: strconv.FormatInt(query.From.ID, 10), Name: nameOf(&query.From), Action: chat.ParseAction(query.Data)}
 	if m := query.Message.Message; m != nil {
 		click.Card = refOf(m.Chat, m.ID)
 	} else if old := query.Message.InaccessibleMessage; old != nil {
@@ -64,10 +117,13 @@ func (l *listener) click(ctx context.Context, query *models.CallbackQuery) {
 	})
 }
 
-func (l *listener) message(ctx context.Context, m *models.Message) error {
+func (l *listener) message(ctx context.Context, m *models.Message, edited bool) error {
 	message, ok := readMessage(m, l.me.Username)
 	if !ok {
 		return nil
+	}
+	if message.Edited = edited; edited {
+		message.Ref.ID += editSeparator + strconv.Itoa(m.EditDate)
 	}
 	if quoted := m.ReplyToMessage; quoted != nil && quoted.From != nil && quoted.From.ID == l.me.ID {
 		message.Mention = true
@@ -77,36 +133,7 @@ func (l *listener) message(ctx context.Context, m *models.Message) error {
 			}
 		}
 	}
-	return l.receiver.Message(ctx, message)
-}
-
-// addressee finds the bot that a command names, as in "/list@beckon_bot".
-var addressee = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(/\w+)@(\w+)`) })
-
-// readMessage returns what a person wrote, unless it is no text or is a command to another bot.
-func readMessage(m *models.Message, username string) (chat.Message, bool) {
-	if m.From == nil || m.From.IsBot || m.SenderChat != nil || m.Text == "" { // a SenderChat hides who wrote
-		return chat.Message{}, false
-	}
-	sent := sentOf(m)
-	message := chat.Message{
-		Ref: sent.Ref, At: sent.At, User: strconv.FormatInt(m.From.ID, 10),
-		Text: m.Text, Direct: m.Chat.Type == models.ChatTypePrivate,
-	}
-	switch quoted := m.ReplyToMessage; {
-	case quoted != nil && quoted.ForumTopicCreated == nil: // every message in a topic quotes the topic's start
-		message.Quotes = strconv.Itoa(quoted.ID)
-	case m.ExternalReply != nil:
-		message.Quotes = "in another chat"
-	}
-	if parts := addressee().FindStringSubmatch(m.Text); parts != nil {
-		message.Text, message.Mention = parts[1]+m.Text[len(parts[0]):], true
-		return message, strings.EqualFold(parts[2], username)
-	}
-	mention := regexp.MustCompile(`(?i)^\s*@` + regexp.QuoteMeta(username) + `\b\s*|\s*\B@` + regexp.QuoteMeta(username) + `\b`)
-	message.Text = mention.ReplaceAllString(m.Text, "")
-	message.Mention = message.Text != m.Text
-	return message, true
+	return l.pastes.Add(ctx, message, units(m.Text))
 }
 
 // questionOf returns the question that one of the bot's messages is a live card for, if any.

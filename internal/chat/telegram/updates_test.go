@@ -2,54 +2,21 @@ package telegram
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"path"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/go-telegram/bot/models"
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/beckon/beckon/internal/chat"
 )
-
-func TestReadMessage(t *testing.T) {
-	type read struct {
-		Text, Quotes string
-		Mention, OK  bool
-	}
-	for update, want := range map[string]read{
-		`{"text":" as is "}`:                                             {Text: " as is ", OK: true},
-		`{"text":"@My_Bot 2"}`:                                           {Text: "2", Mention: true, OK: true},
-		`{"text":"SQLite @my_bot"}`:                                      {Text: "SQLite", Mention: true, OK: true},
-		`{"text":"ask @my_bot2 or me@my_bot"}`:                           {Text: "ask @my_bot2 or me@my_bot", OK: true},
-		`{"text":"/deny@my_bot too risky"}`:                              {Text: "/deny too risky", Mention: true, OK: true},
-		`{"text":"/list@other_bot"}`:                                     {},
-		`{"reply_to_message":{"message_id":5}}`:                          {Text: "hi", Quotes: "5", OK: true},
-		`{"external_reply":{"origin":{"type":"hidden_user"}}}`:           {Text: "hi", Quotes: "in another chat", OK: true},
-		`{"reply_to_message":{"message_id":5,"forum_topic_created":{}}}`: {Text: "hi", OK: true},
-		`{"sender_chat":{"id":-1}}`:                                      {},
-		`{"from":{"id":2,"is_bot":true}}`:                                {},
-	} {
-		m := models.Message{From: &models.User{ID: 1}, Text: "hi"}
-		if err := json.Unmarshal([]byte(update), &m); err != nil {
-			t.Fatal(err)
-		}
-		var got read
-		if message, ok := readMessage(&m, "my_bot"); ok {
-			got = read{message.Text, message.Quotes, message.Mention, true}
-		}
-		if got != want {
-			t.Errorf("%s: got %+v, want %+v", update, got, want)
-		}
-	}
-}
 
 func serving(t *testing.T, handler http.HandlerFunc) *Platform {
 	server := httptest.NewServer(handler)
@@ -67,6 +34,7 @@ var errDiskFull = errors.New("disk full")
 type storing struct{ chat.Receiver }
 
 func (storing) Connected() {}
+func (storing) CaughtUp()  {}
 
 func (storing) Message(_ context.Context, m chat.Message) error {
 	if m.Text == "fail" {
@@ -112,7 +80,12 @@ func TestFailuresAreClassedAndHideTheToken(t *testing.T) {
 		{400, `"parameters":{"migrate_to_chat_id":-1002}`, chat.Permanent, 0},
 		{403, `"description":"Forbidden: bot was blocked by the user"`, chat.Permanent, 0},
 		{400, `"description":"Bad Request: reply markup is too long"`, chat.Rejected, 0},
-		{502, `<p>a proxy could not reach /bot1:hunter2/ or /bot1%3Ahunter2/`, chat.MaybeSent, 0},
+		{502, `<p>a proxy could not reach /bot1:hunter2/ or /bot1%3Ahunter2/`, chat.ServerDown, 0},
+		{400, `"description":"Bad Request: ENTITIES_TOO_LONG"`, chat.Rejected, 0},
+		{400, `"description":"Bad Request: BUTTON_DATA_INVALID"`, chat.Rejected, 0},
+		{400, `"description":"Bad Request: TOPIC_CLOSED"`, chat.TryAgain, closedTopicWait},
+		{400, `"description":"Bad Request: CHAT_RESTRICTED"`, chat.Permanent, unknownRefusalWait},
+		{200, `<p>message is not modified, says a proxy at /bot1%3Ahunter2/`, chat.MaybeSent, 0},
 		{503, `<p>unavailable`, chat.TryAgain, 0},
 	} {
 		p := serving(t, func(w http.ResponseWriter, _ *http.Request) {
@@ -127,5 +100,61 @@ func TestFailuresAreClassedAndHideTheToken(t *testing.T) {
 		if got.Class != c.class || got.After != c.after || strings.Contains(fmt.Sprint(err), "hunter2") {
 			t.Errorf("%s: %v, of class %d after %v; want %d after %v, and no token", c.reply, err, got.Class, got.After, c.class, c.after)
 		}
+	}
+}
+
+// catching notes how many messages it had when it was told that the backlog was read.
+type catching struct {
+	chat.Receiver
+	heard, heardAtCatchUp int
+	stop                  context.CancelFunc
+}
+
+func (*catching) Connected() {}
+
+func (c *catching) Message(context.Context, chat.Message) error {
+	c.heard++
+	return nil
+}
+
+func (c *catching) CaughtUp() {
+	c.heardAtCatchUp = c.heard
+	c.stop()
+}
+
+func TestItHasCaughtUpOnlyAfterTheLastBatch(t *testing.T) {
+	const backlog = fullBatch + 5
+	p := serving(t, func(w http.ResponseWriter, r *http.Request) {
+		result := `{"id":1,"username":"my_bot"}`
+		if path.Base(r.URL.Path) == "getUpdates" {
+			var updates []string
+			offset, _ := strconv.Atoi(r.FormValue("offset"))
+			for id := max(offset, 1); id <= backlog && len(updates) < fullBatch; id++ {
+				updates = append(updates, fmt.Sprintf(`{"update_id":%d,"message":{"message_id":%[1]d,"from":{"id":7},"text":"hi"}}`, id))
+			}
+			result = "[" + strings.Join(updates, ",") + "]"
+		}
+		fmt.Fprintf(w, `{"ok":true,"result":%s}`, result)
+	})
+	ctx, stop := context.WithCancel(t.Context())
+	receiver := &catching{stop: stop}
+	if err := p.Listen(ctx, receiver); receiver.heardAtCatchUp != backlog {
+		t.Errorf("caught up after %d of %d messages, and ended with %v", receiver.heardAtCatchUp, backlog, err)
+	}
+}
+
+func TestASilentMessageAsksForNoSound(t *testing.T) {
+	var asked []string
+	p := serving(t, func(w http.ResponseWriter, r *http.Request) {
+		asked = append(asked, r.FormValue("disable_notification"))
+		fmt.Fprint(w, `{"ok":true,"result":{"message_id":5,"chat":{"id":7}}}`)
+	})
+	for _, silent := range []bool{true, false} {
+		if _, err := p.Send(t.Context(), chat.Outgoing{To: "7", Silent: silent, View: chat.View{Summary: chat.Text{En: "hi"}}}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if diff := cmp.Diff([]string{"true", ""}, asked); diff != "" {
+		t.Errorf("disable_notification (-want +got):\n%s", diff)
 	}
 }

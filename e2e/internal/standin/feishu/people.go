@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/beckon/beckon/e2e/internal/standin"
 )
@@ -150,10 +151,22 @@ var address = regexp.MustCompile(`https?://\S+`)
 // Say implements standin.Chat.
 func (s *Server) Say(typed standin.Typed) {
 	text := address.ReplaceAllString(typed.Text, "[$0]($0)")
+	if link := typed.Link; link.Word != "" {
+		text = strings.Replace(text, link.Word, "["+link.Word+"]("+link.Address+")", 1)
+	}
 	if typed.Mention {
 		text = botKey + " " + text
 	}
-	s.SayRaw(typed, "text", encode(object{"text": text}))
+	switch {
+	case typed.Media == standin.Voice:
+		s.SayRaw(typed, "audio", `{"file_key":"file_1","duration":2000}`)
+	case typed.Media == standin.Photo && text == "":
+		s.SayRaw(typed, "image", `{"image_key":"img_1"}`)
+	case typed.Media == standin.Photo:
+		s.SayRaw(typed, "post", encode(object{"title": "", "content": [][]object{{{"tag": "text", "text": text}}, {{"tag": "img", "image_key": "img_1"}}}}))
+	default:
+		s.SayRaw(typed, "text", encode(object{"text": text}))
+	}
 }
 
 // SayRaw is Say for a message of any type, whose content is given in place of its text.

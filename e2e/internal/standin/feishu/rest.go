@@ -26,19 +26,19 @@ type said struct {
 }
 
 // item is the message as REST calls give it. Events spell it differently.
-func (m said) item() object {
+func (m said) item(appID string) object {
 	item := object{
 		"message_id": m.id, "chat_id": chatIDs[m.in], "create_time": strconv.FormatInt(m.created, 10), "deleted": false,
 		"msg_type": m.kind, "body": object{"content": m.content}, "sender": object{"id": m.sender, "id_type": "open_id", "sender_type": "user"},
 	}
 	if m.sender == "" {
-		item["sender"] = object{"id": "cli_bot", "id_type": "app_id", "sender_type": "app"}
+		item["sender"] = object{"id": appID, "id_type": "app_id", "sender_type": "app"}
 	}
 	if m.parent != "" {
 		item["parent_id"], item["root_id"] = m.parent, m.parent
 	}
 	if m.mentionsBot {
-		item["mentions"] = []object{{"key": botKey, "id": botID, "id_type": "open_id", "name": "Beckon"}}
+		item["mentions"] = []object{{"key": botKey, "id": appID, "id_type": "app_id", "name": "Beckon"}}
 	}
 	return item
 }
@@ -171,6 +171,9 @@ func (s *Server) send(w http.ResponseWriter, r *http.Request) {
 	}
 	fault := s.room.NextFault()
 	switch fault {
+	case standin.NoVerdict:
+		reply(w, http.StatusOK, object{"code": 0, "msg": "success"})
+		return
 	case standin.TryAgain:
 		tooFast(w)
 		return
@@ -189,7 +192,7 @@ func (s *Server) send(w http.ResponseWriter, r *http.Request) {
 	if fault == standin.NoResponse {
 		panic(http.ErrAbortHandler)
 	}
-	reply(w, http.StatusOK, object{"code": 0, "msg": "success", "data": m.item()})
+	reply(w, http.StatusOK, object{"code": 0, "msg": "success", "data": m.item(s.AppID)})
 }
 
 func (s *Server) patch(w http.ResponseWriter, r *http.Request) {
@@ -246,7 +249,7 @@ func (s *Server) list(w http.ResponseWriter, r *http.Request) {
 	s.locked(func() {
 		for ; next < len(s.history) && len(items) < size; next++ {
 			if m := s.history[next]; m.in == in && m.created >= since*1000 {
-				items = append(items, m.item())
+				items = append(items, m.item(s.AppID))
 			}
 		}
 		more = next < len(s.history)

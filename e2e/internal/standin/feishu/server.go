@@ -51,6 +51,8 @@ type Quirks struct {
 	NoResponses   bool   // the card in a click's response is not shown
 	Filter        string // a card that holds this is refused as sensitive
 	LockedPatches int    // this many patches fail, because somebody is using the card
+	Unpublished   bool   // no version with a bot has been published
+	FrameBytes    int    // a longer event comes in several frames
 	BootstrapCode int    // the long connection is refused with this code
 }
 
@@ -66,6 +68,10 @@ func New(t testing.TB) *Server {
 	mux.HandleFunc("POST /oauth/v1/app/registration", s.register)
 	mux.HandleFunc("POST /open-apis/auth/v3/tenant_access_token/internal", s.signIn)
 	mux.HandleFunc("GET /open-apis/bot/v3/info", s.api("info", func(w http.ResponseWriter, _ *http.Request) {
+		if s.quirk().Unpublished {
+			reply(w, http.StatusOK, object{"code": 11205, "msg": "app do not have bot"})
+			return
+		}
 		reply(w, http.StatusOK, object{"code": 0, "msg": "ok", "bot": object{"open_id": botID, "app_name": "Beckon"}})
 	}))
 	mux.HandleFunc("POST /open-apis/im/v1/messages", s.api("send", s.send))

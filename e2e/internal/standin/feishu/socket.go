@@ -9,7 +9,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/gorilla/websocket"
@@ -24,7 +23,6 @@ type socket struct {
 	conn       *websocket.Conn
 	disconnect func()
 	closed     chan struct{}
-	silent     atomic.Bool
 	writing    sync.Mutex
 	acks       sync.Map // message_id to chan ack
 }
@@ -106,9 +104,7 @@ func (s *Server) take(k *socket, f frame) {
 func (k *socket) write(f frame) {
 	k.writing.Lock()
 	defer k.writing.Unlock()
-	if !k.silent.Load() {
-		_ = k.conn.WriteMessage(websocket.BinaryMessage, f.encode()) // the reader notices a dead socket
-	}
+	_ = k.conn.WriteMessage(websocket.BinaryMessage, f.encode()) // the reader notices a dead socket
 }
 
 func (s *Server) hangUp(k *socket) {
@@ -129,19 +125,11 @@ func (s *Server) Drop() {
 	}
 }
 
-// GoSilent leaves the present connections open, and never writes to them again.
-func (s *Server) GoSilent() {
-	for _, k := range s.openSockets() {
-		k.silent.Store(true)
-		k.disconnect()
-	}
-}
-
 // deliver sends an event down the newest connection, and waits for its ack.
 // Feishu would pick a connection at random, and wait for 3 seconds.
 func (s *Server) deliver(kind string, event object) (response []byte, acked bool) {
 	sockets := s.openSockets()
-	if len(sockets) == 0 || sockets[len(sockets)-1].silent.Load() {
+	if len(sockets) == 0 {
 		return nil, false
 	}
 	k, id, acks := sockets[len(sockets)-1], rand.Text(), make(chan ack, 1)
@@ -149,9 +137,12 @@ func (s *Server) deliver(kind string, event object) (response []byte, acked bool
 	payload := []byte(encode(object{"schema": "2.0", "event": event, "header": object{
 		"event_id": rand.Text(), "event_type": kind, "create_time": strconv.FormatInt(time.Now().UnixMilli(), 10), "app_id": s.AppID, "tenant_key": "tenant1",
 	}}))
-	k.write(frame{service: serviceID, method: dataFrame, payload: payload, headers: map[string]string{
-		"type": "event", "message_id": id, "trace_id": id, "sum": "1", "seq": "0",
-	}})
+	parts := slices.Collect(slices.Chunk(payload, cmp.Or(s.quirk().FrameBytes, len(payload))))
+	for i, part := range slices.Backward(parts) { // their order is not promised
+		k.write(frame{service: serviceID, method: dataFrame, payload: part, headers: map[string]string{
+			"type": "event", "message_id": id, "trace_id": id, "sum": strconv.Itoa(len(parts)), "seq": strconv.Itoa(i),
+		}})
+	}
 	select {
 	case a := <-acks:
 		return a.Data, true

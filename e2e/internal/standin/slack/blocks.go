@@ -21,6 +21,7 @@ type message struct {
 	ts, thread   string
 	notification string
 	blocks       string
+	ephemeral    bool // only one person sees it, and it is in no history
 
 	shown    []string
 	markup   []string // the texts in which Slack would find mentions

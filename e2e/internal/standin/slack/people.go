@@ -64,7 +64,8 @@ func (s *Server) act(by standin.User, card standin.Message, c control, written s
 	s.mu.Unlock()
 	acked := s.deliver("interactive", object{
 		"type": "block_actions", "user": object{"id": user, "username": strings.ToLower(by.String()), "name": strings.ToLower(by.String())},
-		"trigger_id": s.stamp(), "channel": object{"id": channelOf(m.in)}, "message": m.wire(),
+		"response_url": s.responseURL(response{user: user, in: m.in, toClick: true}),
+		"trigger_id":   s.stamp(), "channel": object{"id": channelOf(m.in)}, "message": m.wire(),
 		"container": object{"type": "message", "channel_id": channelOf(m.in), "message_ts": m.ts},
 		"actions":   []object{{"type": c.kind, "block_id": c.block, "action_id": c.action, "value": c.value, "action_ts": s.stamp()}},
 		"state":     object{"values": s.state(viewer{by, card.ID}, m, written)},
@@ -142,18 +143,43 @@ var (
 // up on an event within minutes, so one that finds Beckon away is only in the history.
 func (s *Server) Say(typed standin.Typed) {
 	s.t.Helper()
+	s.say(typed)
+}
+
+// SayAndEdit is Say. The function that it returns changes the message's text.
+func (s *Server) SayAndEdit(typed standin.Typed) (edit func(text string)) {
+	s.t.Helper()
+	said := s.say(typed)
+	return func(text string) {
+		edited, ts := maps.Clone(said), s.stamp()
+		edited["text"], edited["edited"] = escape.Replace(text), object{"user": said["user"], "ts": ts}
+		s.event(object{
+			"type": "message", "subtype": "message_changed", "hidden": true, "channel": said["channel"], "ts": ts, "message": edited, "previous_message": said,
+		}, 0)()
+	}
+}
+
+func (s *Server) say(typed standin.Typed) object {
+	s.t.Helper()
 	thread := ""
 	if typed.Quote != nil {
 		m := typed.Quote.Native.(message)
 		typed.In, thread = m.in, cmp.Or(m.thread, m.ts)
 	}
 	text := address.ReplaceAllString(escape.Replace(typed.Text), "<$0>")
+	if link := typed.Link; link.Word != "" {
+		text = strings.Replace(text, link.Word, "<"+escape.Replace(link.Address)+"|"+link.Word+">", 1)
+	}
 	if typed.Mention {
 		text = "<@" + botUser + "> " + text
 	}
 	said := object{
 		"type": "message", "channel": channelOf(typed.In), "channel_type": map[standin.Place]string{standin.Direct: "im", standin.Group: "channel"}[typed.In],
 		"user": s.UserID(typed.By), "text": text, "ts": s.stamp(), "thread_ts": thread,
+	}
+	if typed.Media != standin.NoMedia {
+		kind := map[standin.Media]string{standin.Photo: "image/png", standin.Voice: "audio/webm"}[typed.Media]
+		said["subtype"], said["files"] = "file_share", []object{{"id": "F1", "mimetype": kind}}
 	}
 	s.mu.Lock()
 	s.history = append(s.history, said)
@@ -168,6 +194,7 @@ func (s *Server) Say(typed standin.Typed) {
 	if typed.Twice {
 		s.event(said, 1)()
 	}
+	return said
 }
 
 // Command implements standin.Chat.
@@ -176,5 +203,6 @@ func (s *Server) Command(by standin.User, in standin.Place, name string) {
 	s.deliver("slash_commands", object{
 		"command": "/beckon", "text": name, "user_id": s.UserID(by), "user_name": strings.ToLower(by.String()),
 		"channel_id": channelOf(in), "trigger_id": s.stamp(), "is_enterprise_install": "false",
+		"response_url": s.responseURL(response{user: s.UserID(by), in: in}),
 	}, 0)()
 }

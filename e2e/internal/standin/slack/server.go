@@ -40,22 +40,27 @@ type Server struct {
 	room *standin.Room
 	http *httptest.Server
 
-	mu        sync.Mutex
-	clock     time.Time // of the last message
-	sockets   []*socket
-	lingering *socket                 // refreshed, and still counted in the next hello
-	acks      map[string]bool         // by envelope
-	history   []object                // what people have said
-	whispers  map[string][]string     // the ephemeral messages that each user has had
-	ticks     map[viewer]map[int]bool // by position among the card's choices
-	revoked   bool
+	mu         sync.Mutex
+	clock      time.Time // of the last message
+	sockets    []*socket
+	lingering  *socket                 // refreshed, and still counted in the next hello
+	abandoned  int                     // dead, and counted in every hello
+	acks       map[string]bool         // by envelope
+	history    []object                // what people have said
+	whispers   map[string][]string     // the ephemeral messages that each user has had
+	ticks      map[viewer]map[int]bool // by position among the card's choices
+	revoked    bool
+	outside    bool                 // the app is no member of the group's channel
+	unreadable int                  // this many more readings of history fail
+	responses  map[string]*response // by the last part of a response_url
 }
 
 // New starts a server that lives as long as the test.
 func New(t testing.TB) *Server {
-	s := &Server{t: t, room: standin.NewRoom(t), acks: map[string]bool{}, whispers: map[string][]string{}, ticks: map[viewer]map[int]bool{}}
+	s := &Server{t: t, room: standin.NewRoom(t), acks: map[string]bool{}, whispers: map[string][]string{}, responses: map[string]*response{}, ticks: map[viewer]map[int]bool{}}
 	mux := http.NewServeMux()
 	mux.HandleFunc("/api/{method}", s.serve)
+	mux.HandleFunc("POST /respond/{id}", s.respond)
 	mux.HandleFunc("GET /link", s.link)
 	s.http = s.room.Serve(mux, s.Drop)
 	s.URL = s.http.URL
@@ -90,6 +95,20 @@ func (s *Server) Revoke(revoked bool) {
 	s.revoked = revoked
 	s.mu.Unlock()
 	s.Drop()
+}
+
+// LeaveChannel takes the app out of the group's channel. People can still give it commands there.
+func (s *Server) LeaveChannel() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.outside = true
+}
+
+// FailHistory makes the next readings of history fail.
+func (s *Server) FailHistory(times int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.unreadable = times
 }
 
 func channelOf(p standin.Place) string {
@@ -129,7 +148,9 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Retry-After", "1")
 		w.WriteHeader(http.StatusTooManyRequests)
 	}
-	body["ok"] = body["error"] == nil
+	if len(body) > 0 {
+		body["ok"] = body["error"] == nil
+	}
 	_ = json.NewEncoder(w).Encode(body) // the caller may have been killed
 }
 
@@ -178,6 +199,12 @@ func (s *Server) postMessage(r *http.Request) object {
 	if !ok {
 		return failure("channel_not_found")
 	}
+	s.mu.Lock()
+	outside := s.outside
+	s.mu.Unlock()
+	if outside && in == standin.Group {
+		return failure("not_in_channel")
+	}
 	m := message{in: in, thread: r.FormValue("thread_ts")}
 	if err := m.read(r); err != nil {
 		return s.refuse("invalid_blocks", err)
@@ -190,6 +217,8 @@ func (s *Server) postMessage(r *http.Request) object {
 	}
 	fault := s.room.NextFault()
 	switch fault {
+	case standin.NoVerdict:
+		return object{}
 	case standin.TryAgain:
 		return failure("ratelimited")
 	case standin.Permanent:
@@ -249,10 +278,16 @@ func (s *Server) readHistory(r *http.Request, method string) object {
 		return failure("ratelimited")
 	}
 	s.mu.Lock()
-	all := slices.Clone(s.history)
+	all, failing := slices.Clone(s.history), s.unreadable > 0
+	s.unreadable--
 	s.mu.Unlock()
+	if failing {
+		return failure("internal_error")
+	}
 	for _, seen := range s.room.Messages() {
-		all = append(all, seen.Native.(message).wire())
+		if m := seen.Native.(message); !m.ephemeral {
+			all = append(all, m.wire())
+		}
 	}
 	slices.SortFunc(all, func(a, b object) int { return strings.Compare(a["ts"].(string), b["ts"].(string)) })
 	replies := map[any]int{}

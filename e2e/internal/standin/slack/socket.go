@@ -43,7 +43,7 @@ func (s *Server) link(w http.ResponseWriter, r *http.Request) {
 	k := &socket{conn: conn, closed: make(chan struct{})}
 	s.mu.Lock()
 	s.sockets = append(s.sockets, k)
-	count := len(s.sockets)
+	count := len(s.sockets) + s.abandoned
 	if s.lingering != nil && !slices.Contains(s.sockets, s.lingering) {
 		count++
 	}
@@ -81,6 +81,14 @@ func (s *Server) Drop() {
 		k.conn.Close()
 	}
 	s.http.CloseClientConnections()
+}
+
+// Abandon is Drop, but Slack goes on counting the connections, as after a change of network.
+func (s *Server) Abandon() {
+	s.mu.Lock()
+	s.abandoned += len(s.sockets)
+	s.mu.Unlock()
+	s.Drop()
 }
 
 // Refresh asks Beckon to reconnect, as Slack does every few hours, and waits until it has.

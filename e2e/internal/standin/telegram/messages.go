@@ -80,15 +80,25 @@ func (s *Server) sendMessage(r *http.Request) (any, *failure) {
 	if !s.admit(in) {
 		return nil, tooFast
 	}
+	s.mu.Lock()
+	closed := s.closed
+	s.mu.Unlock()
+	if closed && in == standin.Group {
+		return nil, &failure{http.StatusBadRequest, "Bad Request: TOPIC_CLOSED"}
+	}
 	fault := s.room.NextFault()
 	switch fault {
+	case standin.NoVerdict:
+		return object{}, nil
 	case standin.TryAgain:
 		return nil, tooFast
 	case standin.Permanent:
 		return nil, &failure{http.StatusForbidden, "Forbidden: bot was blocked by the user"}
 	}
 	m.id = s.nextID(in)
-	s.room.Post(m.seen())
+	seen := m.seen()
+	seen.Silent = r.FormValue("disable_notification") == "true"
+	s.room.Post(seen)
 	if fault == standin.NoResponse {
 		panic(http.ErrAbortHandler)
 	}

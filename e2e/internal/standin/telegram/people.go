@@ -2,6 +2,7 @@ package telegram
 
 import (
 	"crypto/rand"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -74,23 +75,48 @@ func (s *Server) Skip(by standin.User, card standin.Message) standin.Toast {
 }
 
 // Say implements standin.Chat. The bot hears everything in the group, as an administrator would.
-func (s *Server) Say(typed standin.Typed) {
-	m := object{"date": time.Now().Unix(), "from": user(typed.By), "text": typed.Text}
+func (s *Server) Say(typed standin.Typed) { s.say(typed) }
+
+// SayAndEdit is Say. The function that it returns changes the message's text.
+func (s *Server) SayAndEdit(typed standin.Typed) (edit func(text string)) {
+	m := s.say(typed)
+	return func(text string) {
+		edited := maps.Clone(m)
+		edited["text"], edited["edit_date"] = text, time.Now().Unix()
+		s.push("edited_message", edited)
+	}
+}
+
+func (s *Server) say(typed standin.Typed) object {
+	m := object{"date": time.Now().Unix(), "from": user(typed.By)}
 	if typed.Quote != nil {
 		now, _ := s.room.Message(typed.Quote.ID)
 		typed.In, m["reply_to_message"] = now.In, now.Native.(message).wire()
 	}
 	m["message_id"], m["chat"] = s.nextID(typed.In), chat(typed.In)
+	text, entities := typed.Text, []object{}
 	if typed.Mention {
-		m["text"], m["entities"] = "@"+Username+" "+typed.Text, []entity{{"mention", 0, 1 + len(Username)}}
-	} else if strings.HasPrefix(typed.Text, "/") {
-		command, _, _ := strings.Cut(typed.Text, " ")
-		m["entities"] = []entity{{"bot_command", 0, units(command)}}
+		text, entities = "@"+Username+" "+text, append(entities, object{"type": "mention", "offset": 0, "length": 1 + len(Username)})
+	} else if command, _, _ := strings.Cut(text, " "); strings.HasPrefix(text, "/") {
+		entities = append(entities, object{"type": "bot_command", "offset": 0, "length": units(command)})
+	}
+	if link := typed.Link; link.Word != "" {
+		before, _, _ := strings.Cut(text, link.Word)
+		entities = append(entities, object{"type": "text_link", "offset": units(before), "length": units(link.Word), "url": link.Address})
+	}
+	switch file := (object{"file_id": "f1", "file_unique_id": "u1"}); typed.Media {
+	case standin.NoMedia:
+		m["text"], m["entities"] = text, entities
+	case standin.Photo:
+		m["photo"], m["caption"], m["caption_entities"] = []object{file}, text, entities
+	case standin.Voice:
+		m["voice"], m["caption"], m["caption_entities"] = file, text, entities
 	}
 	s.push("message", m)
 	if typed.Twice {
 		s.push("message", m)
 	}
+	return m
 }
 
 // Command implements standin.Chat.

@@ -44,6 +44,7 @@ type Server struct {
 	toasts   map[string]*toast // by callback query
 	webhook  bool
 	revoked  bool
+	closed   bool // the group's General topic
 }
 
 type update struct {
@@ -91,6 +92,13 @@ func (s *Server) SetWebhook(set bool) { s.upset(&s.webhook, set) }
 
 // Revoke makes the token invalid, or valid again.
 func (s *Server) Revoke(revoked bool) { s.upset(&s.revoked, revoked) }
+
+// CloseTopic closes the group's General topic, or opens it again.
+func (s *Server) CloseTopic(closed bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.closed = closed
+}
 
 func (s *Server) upset(flag *bool, value bool) {
 	s.mu.Lock()

@@ -1,4 +1,4 @@
-package feishu
+package chats
 
 import (
 	"cmp"
@@ -13,23 +13,25 @@ import (
 	"github.com/mdp/qrterminal/v3"
 	"github.com/spf13/pflag"
 
-	"github.com/beckon/beckon/internal/chat/pairing"
+	"github.com/beckon/beckon/internal/chat/feishu"
 	"github.com/beckon/beckon/internal/config"
+	"github.com/beckon/beckon/internal/notify"
 	"github.com/beckon/beckon/internal/setup"
 )
 
-type setupFlags struct {
+type feishuFlags struct {
+	placeFlags
 	manual, lark       bool
 	appID              string
 	apiURL, accountURL string
 }
 
-// Setup is `beckon setup feishu`.
-func Setup() setup.Target {
-	var f setupFlags
+func feishuTarget() setup.Target {
+	var f feishuFlags
 	return setup.Target{
-		Name: "feishu", Short: "Get questions in Feishu or Lark", Kind: setup.Chat,
+		Name: "feishu", Title: "Feishu", Short: "Get questions in Feishu or Lark", Kind: setup.Chat,
 		Flags: func(flags *pflag.FlagSet) {
+			f.declare(flags)
 			flags.BoolVar(&f.manual, "manual", false, "enter an existing app's id and secret, in place of scanning a QR code")
 			flags.StringVar(&f.appID, "app-id", "", "the id of an existing app; implies --manual")
 			flags.BoolVar(&f.lark, "lark", false, "the existing app is on Lark (a scan finds that out by itself)")
@@ -41,15 +43,20 @@ func Setup() setup.Target {
 	}
 }
 
-func (f *setupFlags) add(ctx context.Context, s *setup.Session) error {
+func (f *feishuFlags) add(ctx context.Context, s *setup.Session) error {
 	cfg, err := s.Config()
 	if err != nil {
 		return err
 	}
 	f.apiURL = strings.TrimRight(f.apiURL, "/")
 	if f.manual || f.appID != "" || cfg.Feishu != nil || os.Getenv("BECKON_FEISHU_APP_SECRET") != "" {
-		return f.enter(ctx, s, cmp.Or(cfg.Feishu, new(config.Feishu)))
+		return f.enter(ctx, s, cfg)
 	}
+	if f.chat != "" || f.turns {
+		return errors.New("a bot must exist before it can join a group: run `beckon setup feishu` by itself first")
+	}
+	cfg.Feishu = &config.Feishu{Chat: config.Chat{Chat: placeholderOwner, Allow: []string{placeholderOwner}}}
+	s.Say("%s", notify.Describe(cfg, "feishu"))
 	if s.DryRun {
 		s.Say("A real run would show a QR code that creates a bot, and add [feishu] to %s with you as its owner.", s.Home.Config())
 		return nil
@@ -58,7 +65,7 @@ func (f *setupFlags) add(ctx context.Context, s *setup.Session) error {
 }
 
 // scan has Feishu create an app for the person who scans a code.
-func (f *setupFlags) scan(ctx context.Context, s *setup.Session) error {
+func (f *feishuFlags) scan(ctx context.Context, s *setup.Session) error {
 	// Asked now, because a no after the scan would throw the new app's secret away.
 	if yes, err := s.Confirm(ctx, fmt.Sprintf("Create a bot by QR code, and keep its secret in %s? (For an app that exists, use --manual.)", s.Home.Config())); !yes {
 		return cmp.Or(err, setup.ErrDeclined)
@@ -66,6 +73,12 @@ func (f *setupFlags) scan(ctx context.Context, s *setup.Session) error {
 	restore := muteStdout()
 	app, err := registration.RegisterApp(ctx, &registration.Options{
 		Source: "beckon", Domain: f.accountURL, LarkDomain: f.accountURL,
+		Addons: &registration.AppAddons{ // in place of the usual 35 scopes
+			Preset:    new(false),
+			Scopes:    registration.AppAddonsScopes{Tenant: feishu.Scopes()},
+			Events:    registration.AppAddonsEvents{Items: registration.AppAddonsEventItems{Tenant: []string{feishu.MessageEvent}}},
+			Callbacks: registration.AppAddonsCallbacks{Items: []string{feishu.ClickEvent}},
+		},
 		OnQRCode: func(code *registration.QRCodeInfo) {
 			s.Say("Scan this with Feishu or Lark on your phone, or open the address below it.")
 			qrterminal.GenerateHalfBlock(code.URL, qrterminal.L, s.Out)
@@ -88,20 +101,20 @@ func (f *setupFlags) scan(ctx context.Context, s *setup.Session) error {
 	if owner.OpenID != "" {
 		keys = append(keys, setup.Key{Name: "chat", Value: owner.OpenID}, setup.Key{Name: "allow", Value: []string{owner.OpenID}})
 	}
-	defer func(yes bool) { s.Yes = yes }(s.Yes)
-	s.Yes = true // agreed above; and a diff would show the secret
-	if err := s.Configure(ctx, "feishu", keys...); err != nil {
+	if err := configureUnseen(ctx, s, "feishu", keys...); err != nil {
 		return err
 	}
 	if owner.OpenID == "" {
 		return errors.New("the bot exists, but Feishu did not say who scanned: run `beckon setup feishu` again to become its owner")
 	}
 	s.Say("The bot exists, and you own it. Whoever may answer an approval can run commands on this machine, so only you are allowed.")
-	return s.TestQuestion(ctx, title(f.lark))
+	return s.TestQuestion(ctx, feishuTitle(f.lark))
 }
 
 // enter takes the id and the secret of an app that exists.
-func (f *setupFlags) enter(ctx context.Context, s *setup.Session, current *config.Feishu) error {
+func (f *feishuFlags) enter(ctx context.Context, s *setup.Session, cfg config.Config) error {
+	cfg.Feishu = cmp.Or(cfg.Feishu, new(config.Feishu))
+	current := cfg.Feishu
 	if current.AppID == "" {
 		s.Say("Copy the app's id and secret from Credentials in the developer console. docs/feishu.md lists what the app needs.")
 	}
@@ -109,10 +122,11 @@ func (f *setupFlags) enter(ctx context.Context, s *setup.Session, current *confi
 	if err != nil {
 		return err
 	}
-	if id != current.AppID { // an open_id holds for one app only
+	same := id == current.AppID // an open_id holds for one app only
+	if !same {
 		current = new(config.Feishu)
 	}
-	secret, keys, err := pairing.Secret(ctx, s, "feishu", "app_secret", "App secret", current.AppSecret)
+	secret, keys, err := askSecret(ctx, s, "feishu", "app_secret", "App secret", current.AppSecret)
 	if err != nil {
 		return err
 	}
@@ -121,17 +135,17 @@ func (f *setupFlags) enter(ctx context.Context, s *setup.Session, current *confi
 	if apiURL != "" {
 		address.Value = apiURL
 	}
-	p := New(Options{AppID: id, AppSecret: secret, APIURL: apiURL, Log: slog.New(slog.DiscardHandler)})
-	if _, err := p.identify(ctx); err != nil {
+	p := feishu.New(feishu.Options{AppID: id, AppSecret: secret, APIURL: apiURL, Log: slog.New(slog.DiscardHandler)})
+	if err := p.Check(ctx); err != nil {
 		if apiURL == "" {
 			err = fmt.Errorf("%w (for a Lark app, add --lark)", err)
 		}
-		return pairing.Explain(err)
+		return withFix(err)
 	}
-	return pairing.Finish(ctx, s, pairing.Bot{
-		Platform: p, Title: title(apiURL == larkURL), Settled: current.Chat,
-		Keys: append(append([]setup.Key{{Name: "app_id", Value: id}}, keys...), address),
-		Invite: func(code string) {
+	return f.finish(ctx, s, cfg, bot{
+		platform: p, title: feishuTitle(apiURL == feishu.LarkURL), same: same,
+		keys: append(append([]setup.Key{{Name: "app_id", Value: id}}, keys...), address),
+		invite: func(code string) {
 			s.Say("Connected. If the app is new, now choose the long connection for both events and callbacks in the console, and publish a version.")
 			s.Say("Then open a direct chat with the bot, and send it this code: %s", code)
 		},
@@ -139,16 +153,23 @@ func (f *setupFlags) enter(ctx context.Context, s *setup.Session, current *confi
 }
 
 // address returns the api_url to write; empty is Feishu's own.
-func (f *setupFlags) address(current string) string {
+func (f *feishuFlags) address(current string) string {
 	if f.lark {
-		current = larkURL
+		current = feishu.LarkURL
 	}
 	return cmp.Or(f.apiURL, current)
 }
 
-func title(lark bool) string {
+func feishuTitle(lark bool) string {
 	if lark {
 		return "Lark"
 	}
 	return "Feishu"
+}
+
+// muteStdout drops the line that the SDK prints whatever its options say.
+func muteStdout() (restore func()) {
+	stdout := os.Stdout
+	os.Stdout = nil // writing to a nil file fails, and does no more
+	return func() { os.Stdout = stdout }
 }

@@ -1,3 +1,0 @@
-package pairing
-
-func (*waiter) CaughtUp() {}
