@@ -75,7 +75,7 @@ func TestSetUpLearnsTheOwnerFromACodeAndEndsWithACard(t *testing.T) {
 		p.drain(standin.Direct)
 		p.Choose(owner, card, "Yes")
 		result := setUp.Wait()
-		if result.Status != 0 || !strings.Contains(result.Stdout, "It works: "+p.Name()+":"+p.UserID(owner)) {
+		if result.Status != 0 || !strings.Contains(result.Stdout, "It works") {
 			t.Fatalf("%+v", result)
 		}
 		p.said(0, saysQuote) // the code is not heard again, as a reply

@@ -89,7 +89,7 @@ func (l *listener) handle(ctx context.Context, e event) error {
 		return nil
 	}
 	// A press is its own id, so pressing twice or replaying the cache gets the first verdict again.
-	outcome := l.receiver.Click(ctx, chat.Click{ID: pressed.String(), Card: refOf(pressed.card), Action: pressed.action})
+	outcome := l.receiver.Click(ctx, chat.Click{ID: pressed.String(), At: time.Unix(e.Time, 0), Card: refOf(pressed.card), Action: pressed.action})
 	if err := cmp.Or(ctx.Err(), l.store.SetSetting(ctx, settingPrefix+sinceSetting, e.ID)); err != nil {
 		return err
 	}

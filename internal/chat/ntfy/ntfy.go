@@ -90,7 +90,7 @@ func (*Platform) Rates(chat.Call, string) []chat.Rate {
 func (p *Platform) DropConnections() { p.network.DropConnections() }
 
 // Fits implements [chat.Platform].
-func (p *Platform) Fits(v chat.View) bool { return p.render(v, longestKey).fits(v) }
+func (p *Platform) Fits(v chat.View) bool { return p.render(v, longestKey).fits() }
 
 // Send implements [chat.Platform].
 func (p *Platform) Send(ctx context.Context, out chat.Outgoing) (chat.Sent, error) {

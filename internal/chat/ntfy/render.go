@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/beckon/beckon/internal/chat"
+	"github.com/beckon/beckon/question"
 )
 
 const (
@@ -25,6 +26,11 @@ const (
 	// longestKey stands for a message's key where only its length matters.
 	longestKey = "01234567890123456789012345678901"
 )
+
+var tooLongToAllow = chat.Text{
+	En: "Too long for a notification to show whole, so it cannot be allowed here.",
+	Zh: "内容过长，通知无法完整显示，因此不能在此批准。",
+}
 
 // notification is a view as ntfy takes it. Its text is plain: Markdown is never asked for.
 type notification struct {
@@ -46,25 +52,21 @@ type action struct {
 	Clear  bool   `json:"clear"`
 }
 
-func (n notification) fits(v chat.View) bool {
+func (n notification) fits() bool {
 	data, err := json.Marshal(n)
-	allows := slices.ContainsFunc(v.Choices, func(c chat.Choice) bool { return c.Emphasis == chat.Primary })
-	inView := strings.Count(n.Message, "\n") < maxLinesToAllow && utf8.RuneCountInString(n.Message) <= maxRunesToAllow
-	return err == nil && len(data) <= maxBytes && len(n.Actions) <= maxButtons && (inView || !allows)
+	return err == nil && len(data) <= maxBytes && len(n.Actions) <= maxButtons
 }
 
 func (p *Platform) render(v chat.View, sequenceID string) notification {
-	n := notification{Topic: p.Topic, SequenceID: sequenceID}
+	text := p.text(v)
+	if slices.ContainsFunc(v.Choices, func(c chat.Choice) bool { return c.Emphasis == chat.Primary }) {
+		text, v.Choices = p.decision(v)
+	}
+	n := notification{Topic: p.Topic, SequenceID: sequenceID, Message: text}
 	if title := v.Title.In(p.language); title != "" {
 		n.Title = literal(v.Tone.Icon() + title)
 	}
-	var lines []string
-	for _, b := range v.Blocks {
-		lines = append(lines, b.Text.In(p.language))
-	}
-	list, labels := v.Listing(p.language, buttonWidth)
-	lines = slices.DeleteFunc(append(lines, list, v.Footer.In(p.language)), func(line string) bool { return line == "" })
-	n.Message = cmp.Or(strings.Join(lines, "\n"), v.Summary.In(p.language))
+	_, labels := v.Listing(p.language, buttonWidth)
 	for i, c := range v.Choices {
 		n.Actions = append(n.Actions, p.button(labels[i], press{sequenceID, c.Action}))
 	}
@@ -75,6 +77,37 @@ func (p *Platform) render(v chat.View, sequenceID string) notification {
 		n.Click = v.Link.URL
 	}
 	return n
+}
+
+// decision words a view that offers Allow. What that rests on goes first, and the
+// small print after it. If it would still run out of sight, only Deny is left.
+func (p *Platform) decision(v chat.View) (string, []chat.Choice) {
+	var after chat.View
+	blocks := v.Blocks
+	v.Blocks = nil
+	for i, b := range blocks {
+		if b.Style == chat.Quiet && i > 0 { // the first says who asks
+			after.Blocks = append(after.Blocks, b)
+		} else {
+			v.Blocks = append(v.Blocks, b)
+		}
+	}
+	text := p.text(v)
+	if strings.Count(text, "\n") >= maxLinesToAllow || utf8.RuneCountInString(text) > maxRunesToAllow {
+		v.Choices = slices.DeleteFunc(slices.Clone(v.Choices), func(c chat.Choice) bool { return c.Position != question.Deny })
+		text = tooLongToAllow.In(p.language) + "\n" + p.text(v)
+	}
+	return strings.TrimSuffix(text+"\n"+p.text(after), "\n"), v.Choices
+}
+
+func (p *Platform) text(v chat.View) string {
+	var lines []string
+	for _, b := range v.Blocks {
+		lines = append(lines, b.Text.In(p.language))
+	}
+	list, _ := v.Listing(p.language, buttonWidth)
+	lines = slices.DeleteFunc(append(lines, list, v.Footer.In(p.language)), func(line string) bool { return line == "" })
+	return cmp.Or(strings.Join(lines, "\n"), v.Summary.In(p.language))
 }
 
 func (p *Platform) button(label string, pressed press) action {

@@ -29,7 +29,7 @@ type feishuFlags struct {
 func feishuTarget() setup.Target {
 	var f feishuFlags
 	return setup.Target{
-		Name: "feishu", Title: "Feishu", Short: "Get questions in Feishu or Lark", Kind: setup.Chat,
+		Name: "feishu", Title: "Feishu", Short: "Get questions in Feishu or Lark: scan a QR code to make a bot", Kind: setup.Chat,
 		Flags: func(flags *pflag.FlagSet) {
 			f.declare(flags)
 			flags.BoolVar(&f.manual, "manual", false, "enter an existing app's id and secret, in place of scanning a QR code")

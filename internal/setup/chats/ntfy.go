@@ -26,7 +26,7 @@ const topicPrefix, replyTopicPrefix = "beckon-", "beckon-reply-"
 func ntfyTarget() setup.Target {
 	var apiURL string
 	return setup.Target{
-		Name: "ntfy", Title: "ntfy", Short: "Get questions on your phone through ntfy, with no account and no bot", Kind: setup.Chat,
+		Name: "ntfy", Title: "ntfy", Short: "Get questions in the ntfy app: no account and no bot, but only buttons", Kind: setup.Chat,
 		Flags: func(flags *pflag.FlagSet) {
 			flags.StringVar(&apiURL, "api-url", "", "the address of an ntfy server of your own, in place of "+ntfy.DefaultAPIURL)
 		},

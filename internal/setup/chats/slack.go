@@ -27,7 +27,7 @@ type slackFlags struct {
 func slackTarget() setup.Target {
 	var f slackFlags
 	return setup.Target{
-		Name: "slack", Title: "Slack", Short: "Get questions in Slack", Kind: setup.Chat,
+		Name: "slack", Title: "Slack", Short: "Get questions in Slack: make an app from a ready manifest", Kind: setup.Chat,
 		Flags: func(flags *pflag.FlagSet) {
 			f.declare(flags)
 			flags.BoolVar(&f.manifest, "manifest", false, "print the app's manifest, and do nothing else")

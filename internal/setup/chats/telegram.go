@@ -22,7 +22,7 @@ type telegramFlags struct {
 func telegramTarget() setup.Target {
 	var f telegramFlags
 	return setup.Target{
-		Name: "telegram", Title: "Telegram", Short: "Get questions in Telegram", Kind: setup.Chat,
+		Name: "telegram", Title: "Telegram", Short: "Get questions in Telegram: make a bot with BotFather", Kind: setup.Chat,
 		Flags: func(flags *pflag.FlagSet) {
 			f.declare(flags)
 			flags.StringVar(&f.apiURL, "api-url", "", "the address of a Bot API server of your own")

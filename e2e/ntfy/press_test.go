@@ -1,0 +1,114 @@
+//go:build agents
+
+package ntfy_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/beckon/beckon/e2e/internal/standin"
+	"github.com/beckon/beckon/e2e/internal/standin/ntfy"
+	"github.com/beckon/beckon/question"
+)
+
+func yesOrNo(text string) question.Prompt {
+	return question.Prompt{Question: text, Options: []question.Option{{Label: "Yes"}, {Label: "No"}}}
+}
+
+func TestADoublePressCountsOnceAndAQuestionCostsTwoMessages(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, ntfy.New(t))
+	ask, card := d.ask("Which colour?", "-o", "Red", "-o", "Blue", "-o", "Green")
+	d.phone.Choose(owner, card, "Blue")
+	d.phone.Choose(owner, card, "Blue")
+	d.wantAnswer(ask, "Blue")
+	if receipt := d.room.AwaitSettled(card, "Delivered", "Blue"); card.Silent || native(receipt).Priority != 1 {
+		t.Errorf("the question must ring, and its receipt must not: %+v, %+v", native(card), native(receipt))
+	}
+	if toast := d.phone.Choose(owner, card, "Red")(); !strings.Contains(toast, "Already answered: Blue") {
+		t.Errorf("another button got %q", toast)
+	}
+	if n := d.phone.Published(); n != 3 {
+		t.Errorf("%d messages were spent, want the card, its receipt and one refusal", n)
+	}
+}
+
+func TestOnlyAButtonsOwnRequestAnswers(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, ntfy.New(t))
+	seen := d.raise("api", "", yesOrNo("Keep the logs?"))
+	button := native(d.room.AwaitCard("Keep the logs?")).Actions[0]
+	other := d.raise("db", "", yesOrNo("Drop the table?"))
+	card := d.room.AwaitCard("Drop the table?")
+	words, theirs := strings.Fields(button.Body), strings.Fields(native(card).Actions[0].Body)
+	for _, body := range []string{
+		"Yes", "", other.ID, `{"event":"open"}`, strings.Repeat("x", 4000),
+		theirs[0] + " " + theirs[1],                  // no key
+		theirs[0] + " " + theirs[1] + " " + words[2], // another question's
+		strings.Replace(button.Body, "choose_0", "choose_1", 1),
+	} {
+		d.phone.Post(button.URL, body)
+	}
+	d.phone.Choose(owner, card, "No")
+	if got := d.AwaitState(other.ID, question.Answered).Answer; got.Selected[0] != "No" || got.By != "ntfy" {
+		t.Errorf("the answer is %+v, want No by ntfy", got)
+	}
+	d.AwaitState(seen.ID, question.Open)
+	if n := d.phone.Published(); n != 2 {
+		t.Errorf("%d messages were spent, want the two cards", n)
+	}
+}
+
+func TestAPressMadeWhileBeckonWasAwayIsDelivered(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, ntfy.New(t))
+	q := d.raise("api", "", yesOrNo("Ship it?"))
+	card := d.room.AwaitCard("Ship it?")
+	d.kill()
+	d.phone.Choose(owner, card, "No")
+	d.phone.Choose(owner, card, "Yes")
+	d.serve()
+	if got := d.AwaitState(q.ID, question.Answered).Answer.Selected; got[0] != "No" {
+		t.Errorf("the answer is %q, want the first press", got)
+	}
+
+	ask, card := d.ask("And now?", "-o", "Yes")
+	d.phone.Drop()
+	d.phone.Choose(owner, card, "Yes")
+	d.wantAnswer(ask, "Yes")
+}
+
+func TestAReplayedCacheAnswersNothingTwice(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, ntfy.New(t))
+	ask, first := d.ask("Ship it?", "-o", "Yes", "-o", "No")
+	d.phone.Choose(owner, first, "Yes")
+	d.wantAnswer(ask, "Yes")
+	d.room.AwaitSettled(first, "Delivered")
+	again := d.raise("api", "", yesOrNo("Ship it?"))
+	second := d.room.AwaitCard("Ship it?")
+
+	d.phone.ReplayCache()
+	dials := d.room.Dials()
+	d.phone.Drop()
+	d.room.Await("a new subscription", func() bool { return d.room.Dials() > dials })
+	d.phone.Choose(owner, second, "No")
+	if got := d.AwaitState(again.ID, question.Answered).Answer.Selected; got[0] != "No" || len(d.phone.Toasts()) > 0 {
+		t.Errorf("the answer is %q, with the refusals %q; want No, and none", got, d.phone.Toasts())
+	}
+}
+
+func TestASpentAllowanceShowsInStatusAndNoTopicDoes(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, ntfy.New(t, "--visitor-message-daily-limit", "1"))
+	d.ask("First?", "-o", "Yes")
+	d.raise("api", "", yesOrNo("Second?"))
+	d.awaitStatus("daily allowance of messages is spent")
+	d.AwaitOpen(2)
+
+	defer standin.Outage(d.phone)()
+	d.awaitStatus("not connected")
+	if told := d.Run("status", "--json") + d.Start("doctor").Wait().Stdout + d.Daemon.Stderr.String(); strings.Contains(told, "hunter2") {
+		t.Errorf("a topic is named in the status, the doctor's report or the log:\n%s", told)
+	}
+}
