@@ -40,11 +40,15 @@ type reportsEdits interface {
 func TestWhatACardsFieldHoldsIsNeverDropped(t *testing.T) {
 	inEachChatThat(t, func(_ *testing.T, s scene, server hasFields) {
 		agent := s.ask(asking(prompt("Which database?", "SQLite", "Postgres")))
-		server.Write(owner, s.room.AwaitCard("Which database?"), "2", standin.IsSubmit)
+		card := s.room.AwaitCard("Which database?")
+		s.refused(server.Write(owner, card, "DuckDB", standin.IsSkip), "field")
+		server.Write(owner, card, "2", standin.IsSubmit)
 		agent.got(wrote("2"))
 
 		agent = s.ask(approval("rm -rf build"))
-		server.Write(owner, s.room.AwaitCard("rm -rf build"), "keep <the> cache", standin.IsOption("Deny"))
+		card = s.room.AwaitCard("rm -rf build")
+		s.refused(server.Write(owner, card, "but keep the cache", standin.IsOption("Allow")), "field")
+		server.Write(owner, card, "keep <the> cache", standin.IsOption("Deny"))
 		agent.got(&question.Answer{Selected: []string{"Deny"}, Custom: "keep <the> cache"})
 	})
 }

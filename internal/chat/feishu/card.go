@@ -121,11 +121,20 @@ func render(v chat.View) card {
 		})
 	}
 	if v.Submit != nil {
-		body = append(body, element{Tag: "form", Name: "answer", Elements: append(form, submitButton(*v.Submit))})
+		form = append(form, submitButton(*v.Submit))
 	}
+	var below []element
 	for _, b := range v.Buttons {
-		body = append(body, button(b))
+		if v.Submit != nil && b.Action.Verb == chat.Skip { // it is refused if it would drop what the field holds
+			form = append(form, submitButton(b))
+		} else {
+			below = append(below, button(b))
+		}
 	}
+	if v.Submit != nil {
+		body = append(body, element{Tag: "form", Name: "answer", Elements: form})
+	}
+	body = append(body, below...)
 	if v.Link != nil {
 		body = append(body, element{Tag: "button", Type: "default", Text: plainText(v.Link.Label), Behaviors: []behavior{{Type: "open_url", URL: v.Link.URL}}})
 	}
