@@ -64,7 +64,7 @@ func TestLargeAsksAndDeafFollowersStaySmall(t *testing.T) {
 		conn, err := net.Dial("unix", m.BeckonHome+"/beckon.sock")
 		check(t, err)
 		defer conn.Close()
-		fmt.Fprintf(conn, "GET /v1/events?since=%d HTTP/1.1\r\nHost: beckon\r\n\r\n", revs[i%8])
+		fmt.Fprintf(conn, "GET /v1/events?since=%d HTTP/1.1\r\nHost: beckon\r\n\r\n", revs[i%10])
 		_, err = conn.Read(make([]byte, 1))
 		check(t, err)
 	}

@@ -245,8 +245,8 @@ func TestLargeQuestionsComeInShortPages(t *testing.T) {
 		f.in.MustRaise(inboxtest.Ask(key, strings.Repeat("x", question.MaxAskBytes-50)))
 		f.in.MustRaise(inboxtest.Ask(key+key, strings.Repeat("x", 100)))
 	}
-	if changes, err := f.in.Changes(t.Context(), 0); err != nil || len(changes) != 2 {
-		t.Errorf("%d changes at once, want 2: %v", len(changes), err)
+	if changes, err := f.in.Changes(t.Context(), 0); err != nil || len(changes) != 1 {
+		t.Errorf("%d changes at once, want 1: %v", len(changes), err)
 	}
 	var pages []int
 	for after := "0"; after != ""; {
@@ -257,8 +257,8 @@ func TestLargeQuestionsComeInShortPages(t *testing.T) {
 		}
 		pages, after = append(pages, len(page.Questions)), page.Next
 	}
-	if fmt.Sprint(pages) != "[2 2 2 2 2 0]" {
-		t.Errorf("the pages hold %v questions, want [2 2 2 2 2 0]", pages)
+	if fmt.Sprint(pages) != "[1 2 2 2 2 1]" {
+		t.Errorf("the pages hold %v questions, want [1 2 2 2 2 1]", pages)
 	}
 }
 

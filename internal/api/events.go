@@ -1,16 +1,13 @@
 package api
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
 	"reflect"
 	"time"
 
-	"github.com/beckon/beckon/internal/inbox"
 	"github.com/beckon/beckon/internal/wire"
-	"github.com/beckon/beckon/question"
 )
 
 // stream is one follower's place.
@@ -127,24 +124,14 @@ func (st *stream) sendQuestions() error {
 	if missed, err := in.MissedTurns(st.ctx, began); err != nil || !missed {
 		return err
 	}
-	ids, err := openTurns(st.ctx, in)
-	if err == nil {
-		st.send(wire.EventTurns, wire.OpenTurns{IDs: ids})
-	}
-	return err
-}
-
-func openTurns(ctx context.Context, in *inbox.Inbox) ([]string, error) {
-	ids := []string{}
-	for r, err := range in.All(ctx, inbox.Query{States: []question.State{question.Open}, Turns: true}) {
-		if err != nil {
-			return nil, err
-		}
-		if r.Kind.Permits().Stop {
-			ids = append(ids, r.ID)
+	open := wire.OpenTurns{IDs: []string{}}
+	for _, q := range in.Briefs() {
+		if q.Kind.Permits().Stop {
+			open.IDs = append(open.IDs, q.ID)
 		}
 	}
-	return ids, nil
+	st.send(wire.EventTurns, open)
+	return nil
 }
 
 func (st *stream) sendPresence() {

@@ -51,6 +51,8 @@ type Inbox struct {
 	store   Store
 	rev     atomic.Int64 // the last revision committed
 	signals signals
+	recent  recent
+	open    briefs
 	alarm   chan struct{} // tells Run to look at the clock again
 
 	mu       sync.Mutex // held from reading a record to committing its change
@@ -72,6 +74,7 @@ type Inbox struct {
 func Open(ctx context.Context, opts Options) (*Inbox, error) {
 	in := &Inbox{
 		opts: opts, store: opts.Store, alarm: make(chan struct{}, 1),
+		open:    briefs{byID: map[string]Brief{}, byAgent: map[agentID]int{}},
 		awakeAt: time.Now(), callers: map[string]*caller{}, watchers: map[string]int{}, grown: map[string]int{}, proposals: map[string]map[string]Proposal{},
 	}
 	var err error
@@ -79,6 +82,7 @@ func Open(ctx context.Context, opts Options) (*Inbox, error) {
 		return nil, err
 	}
 	in.rev.Store(in.issued)
+	in.recent.after = in.issued
 	if err := in.loadAway(ctx); err != nil {
 		return nil, err
 	}
@@ -97,6 +101,7 @@ func (in *Inbox) resume(ctx context.Context) error {
 			in.trackCaller([]*Record{&r})
 		}
 		in.trackProposal(r)
+		in.open.track(r)
 	}
 	return nil
 }
@@ -133,8 +138,8 @@ func (in *Inbox) ChangesWithTurns(ctx context.Context, since int64) ([]Record, e
 }
 
 func (in *Inbox) changes(ctx context.Context, since int64, turns bool) ([]Record, error) {
-	if since >= in.Rev() {
-		return nil, nil
+	if changes, ok := in.recent.between(since, in.Rev(), turns); ok {
+		return changes, nil
 	}
 	return in.store.Select(ctx, Query{ChangedSince: &since, Turns: turns, Limit: changesPage, MaxBytes: PageBytes})
 }
@@ -168,15 +173,11 @@ func (in *Inbox) Select(ctx context.Context, q Query) ([]Record, error) {
 // Count returns how many questions fit the query.
 func (in *Inbox) Count(ctx context.Context, q Query) (int, error) { return in.store.Count(ctx, q) }
 
-// AnyOpen reports whether a question or a turn may be open, and returns [Inbox.Changed].
-func (in *Inbox) AnyOpen(ctx context.Context) (bool, <-chan struct{}) {
-	changed := in.Changed()
-	open, err := in.Count(ctx, Query{States: []question.State{question.Open}, Turns: true})
-	return open > 0 || err != nil, changed
-}
-
 // Get returns one question, or a NotFound refusal.
 func (in *Inbox) Get(ctx context.Context, id string) (Record, error) {
+	if r, ok := in.recent.waiting(id); ok {
+		return r, nil
+	}
 	if id != "" {
 		found, err := in.store.Select(ctx, Query{ID: id})
 		if err != nil {
@@ -228,10 +229,14 @@ func (in *Inbox) commit(b *batch) error {
 	if err := in.store.Save(b.ctx, records); err != nil {
 		return fmt.Errorf("nothing was changed, because Beckon could not write its database: %w", err)
 	}
+	for _, r := range records {
+		in.recent.add(r)
+	}
 	in.rev.Store(in.issued)
 	for _, r := range records {
 		in.setAlarmFor(r)
 		in.trackProposal(r)
+		in.open.track(r)
 		in.weigh(r)
 		in.signals.fire(askChange(r.Ask))
 	}

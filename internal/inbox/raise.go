@@ -60,11 +60,7 @@ func (in *Inbox) Raise(ctx context.Context, p Principal, ask question.Ask) ([]qu
 }
 
 func (b *batch) checkRoom(holder, agent string, more int) error {
-	open, err := b.in.store.Count(b.ctx, Query{Holder: holder, AgentKey: agent, States: []question.State{question.Open}})
-	if err != nil {
-		return err
-	}
-	if open+more > question.MaxOpenPerAgent {
+	if b.in.open.countOf(holder, agent)+more > question.MaxOpenPerAgent {
 		return question.Refuse(question.OverLimit, "this agent would pass the limit of 1,000 open questions")
 	}
 	if holder == "" {

@@ -138,7 +138,7 @@ func (q Query) Full(page []Record) bool {
 }
 
 // PageBytes bounds what one reader holds in memory, since a question may weigh a megabyte.
-const PageBytes = 1 << 20
+const PageBytes = 512 << 10
 
 // Store is the storage that the inbox needs.
 type Store interface {

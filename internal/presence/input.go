@@ -123,7 +123,7 @@ func (p *Presence) sense(ctx context.Context) {
 func (p *Presence) Run(ctx context.Context) error {
 	for {
 		changed, nudged := p.Changed(), p.nudge.Next()
-		waiting, news := p.opts.Waiting(ctx)
+		waiting, news := p.opts.Waiting()
 		var check <-chan time.Time
 		if !waiting {
 			p.wanted.Store(false)

@@ -33,7 +33,7 @@ type Options struct {
 	// Sense asks the sensors. It is called by one goroutine at a time, and must end with its context.
 	Sense func(context.Context) Reading
 	// Waiting reports whether anything waits for the person, and a channel that is closed when that may change.
-	Waiting func(context.Context) (bool, <-chan struct{})
+	Waiting func() (bool, <-chan struct{})
 	// Mirror is told of the away switch.
 	Mirror func(ctx context.Context, machine string, away bool) error
 }

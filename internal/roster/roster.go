@@ -109,15 +109,12 @@ func (r *Roster) PIDs() (pids []int) {
 
 // List returns the running agents, the longest stopped first. One that no
 // source lists, such as a script, is there while it has a question open.
-func (r *Roster) List(ctx context.Context) ([]Entry, error) {
+func (r *Roster) List(context.Context) ([]Entry, error) {
 	r.mu.Lock()
 	entries := maps.Clone(r.entries)
 	r.mu.Unlock()
 	blocked := map[key]bool{}
-	for q, err := range r.inbox.All(ctx, inbox.Query{States: []question.State{question.Open}, Turns: true}) {
-		if err != nil {
-			return nil, err
-		}
+	for _, q := range r.inbox.Briefs() {
 		k := keyOf(q.Holder, q.Agent)
 		if blocked[k] {
 			continue
@@ -126,7 +123,7 @@ func (r *Roster) List(ctx context.Context) ([]Entry, error) {
 		if !listed {
 			e = Entry{AgentStatus: question.AgentStatus{ID: q.Agent.ID(), Agent: q.Agent, NoChat: q.NoChat}, Holder: q.Holder, PID: q.PID}
 		}
-		state := stateOf(q.Question)
+		state := stateOf(q)
 		if e.State != state || state == question.AgentWaiting {
 			e.State, e.Since = state, q.AskedAt
 		}
@@ -139,7 +136,7 @@ func (r *Roster) List(ctx context.Context) ([]Entry, error) {
 }
 
 // stateOf returns what an open question says of its agent.
-func stateOf(q question.Question) question.AgentState {
+func stateOf(q inbox.Brief) question.AgentState {
 	switch {
 	case !q.Kind.Permits().Stop:
 		return question.AgentWaiting
