@@ -38,29 +38,52 @@ linters:
           deny:
             - { pkg: "github.com/beckon/beckon/internal", desc: "the inbox knows no source, channel or database" }
         sources:
-          files: ["**/internal/agent/**", "!$test"]
+          files: ["**/internal/agent/**", "**/internal/source/**", "!$test"]
           deny:
             - { pkg: "github.com/beckon/beckon/internal/chat", desc: "a source imports no channel" }
+            - { pkg: "github.com/beckon/beckon/internal/notify", desc: "a source imports no channel" }
+            - { pkg: "github.com/beckon/beckon/internal/push", desc: "a source imports no channel" }
+            - { pkg: "github.com/beckon/beckon/internal/desktop", desc: "a source imports no channel" }
             - { pkg: "github.com/beckon/beckon/internal/web", desc: "a source imports no channel" }
             - { pkg: "github.com/beckon/beckon/internal/uplink", desc: "a source imports no channel" }
+            - { pkg: "github.com/beckon/beckon/internal/setup", desc: "set-up imports agents, and never the reverse" }
             - { pkg: "github.com/beckon/beckon/internal/store", desc: "declare the storage you need; daemon wires it" }
-        not-codex:
-          files: ["**/internal/agent/**", "!**/internal/agent/codex/**"]
-          deny: [{ pkg: "github.com/beckon/beckon/internal/agent/codex", desc: "a source imports no other source" }]
         not-claude:
-          files: ["**/internal/agent/**", "!**/internal/agent/claude/**"]
+          files: ["**/internal/agent/**", "**/internal/source/**", "!**/internal/agent/claude/**"]
           deny: [{ pkg: "github.com/beckon/beckon/internal/agent/claude", desc: "a source imports no other source" }]
+        not-codex:
+          files: ["**/internal/agent/**", "**/internal/source/**", "!**/internal/agent/codex/**"]
+          deny: [{ pkg: "github.com/beckon/beckon/internal/agent/codex", desc: "a source imports no other source" }]
+        not-copilot:
+          files: ["**/internal/agent/**", "**/internal/source/**", "!**/internal/agent/copilot/**"]
+          deny: [{ pkg: "github.com/beckon/beckon/internal/agent/copilot", desc: "a source imports no other source" }]
         not-dsh:
-          files: ["**/internal/agent/**", "!**/internal/agent/dsh/**"]
+          files: ["**/internal/agent/**", "**/internal/source/**", "!**/internal/agent/dsh/**"]
           deny: [{ pkg: "github.com/beckon/beckon/internal/agent/dsh", desc: "a source imports no other source" }]
+        not-gemini:
+          files: ["**/internal/agent/**", "**/internal/source/**", "!**/internal/agent/gemini/**"]
+          deny: [{ pkg: "github.com/beckon/beckon/internal/agent/gemini", desc: "a source imports no other source" }]
         not-mcp:
-          files: ["**/internal/agent/**", "!**/internal/agent/mcp/**"]
+          files: ["**/internal/agent/**", "**/internal/source/**", "!**/internal/agent/mcp/**"]
           deny: [{ pkg: "github.com/beckon/beckon/internal/agent/mcp", desc: "a source imports no other source" }]
+        not-opencode:
+          files: ["**/internal/agent/**", "**/internal/source/**", "!**/internal/agent/opencode/**"]
+          deny: [{ pkg: "github.com/beckon/beckon/internal/agent/opencode", desc: "a source imports no other source" }]
         channels:
-          files: ["**/internal/chat/**", "**/internal/web/**", "**/internal/uplink/**", "!$test"]
+          files: ["**/internal/chat/**", "**/internal/notify/**", "**/internal/push/**", "**/internal/desktop/**", "**/internal/web/**", "**/internal/uplink/**", "!$test"]
           deny:
             - { pkg: "github.com/beckon/beckon/internal/agent", desc: "a channel imports no source" }
+            - { pkg: "github.com/beckon/beckon/internal/hub", desc: "a channel knows only that a question has an owner" }
+            - { pkg: "github.com/beckon/beckon/internal/setup", desc: "set-up imports chats, and never the reverse" }
             - { pkg: "github.com/beckon/beckon/internal/store", desc: "declare the storage you need; daemon wires it" }
+        gated:
+          files: ["**/internal/chat/**", "**/internal/push/**", "!**/chattest/**", "!$test"]
+          deny:
+            - { pkg: "github.com/beckon/beckon/internal/inbox", desc: "what goes to a third party comes through the gate in notify" }
+            - { pkg: "github.com/beckon/beckon/internal/roster", desc: "what goes to a third party comes through the gate in notify" }
+        product:
+          files: ["!**/e2e/**", "!$test"]
+          deny: [{ pkg: "github.com/shirou/gopsutil", desc: "only the tests' measurements use it; see proc" }]
         templates:
           deny:
             - { pkg: "text/template", desc: "executing a template keeps every method in the binary: 4 MB" }

@@ -3,6 +3,7 @@ project_name: beckon
 
 before:
   hooks:
+    - sh -c 'scripts/notices >NOTICES'
     - mkdir -p completions
     - sh -c 'for shell in bash zsh fish; do go run ./cmd/beckon completion $shell >completions/beckon.$shell || exit; done'
 
@@ -17,7 +18,7 @@ builds:
 
 archives:
   - formats: [tar.gz]
-    files: [README.md, docs/*, completions/*]
+    files: [README*.md, CHANGELOG.md, NOTICES, docs, completions/*]
 
 checksum:
   name_template: checksums.txt
@@ -33,8 +34,11 @@ nfpms:
       - { src: completions/beckon.bash, dst: /usr/share/bash-completion/completions/beckon }
       - { src: completions/beckon.zsh, dst: /usr/share/zsh/vendor-completions/_beckon }
       - { src: completions/beckon.fish, dst: /usr/share/fish/vendor_completions.d/beckon.fish }
+      - { src: NOTICES, dst: /usr/share/doc/beckon/NOTICES }
       - { src: README.md, dst: /usr/share/doc/beckon/README.md }
-      - { src: docs/*, dst: /usr/share/doc/beckon/docs }
+      - { src: README.zh.md, dst: /usr/share/doc/beckon/README.zh.md }
+      - { src: CHANGELOG.md, dst: /usr/share/doc/beckon/CHANGELOG.md }
+      - { src: docs, dst: /usr/share/doc/beckon/docs, type: tree }
 
 snapshot:
   version_template: "{{ incminor .Version }}-dev.{{ .ShortCommit }}"

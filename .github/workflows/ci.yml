@@ -20,12 +20,14 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+          fetch-depth: 0 # the tests build the last release
       - uses: actions/setup-go@v6
         with:
           go-version-file: go.mod
       - uses: actions/setup-node@v6
         with:
           node-version: 24
+      - uses: mamba-org/setup-micromamba@v2
       - name: Keep the pinned agents and linters
         uses: actions/cache@v4
         with:

@@ -1,12 +1,15 @@
 package crash_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -19,17 +22,15 @@ import (
 	"github.com/beckon/beckon/question"
 )
 
-var (
-	kills = flag.Int("kills", 12, "how often the crash test kills a daemon")
-	seed  = flag.Uint64("seed", 1, "the crash test's seed")
-)
+var seed = flag.Uint64("seed", 1, "the crash test's seed")
 
 // TestCrashes kills a hub and a machine at random moments while answers race,
 // and judges only by what the askers, the command line and the chats saw.
 func TestCrashes(t *testing.T) {
 	t.Parallel()
 	r := newRun(t)
-	for range *kills {
+	kills, _ := strconv.Atoi(cmp.Or(os.Getenv("BECKON_TEST_KILLS"), "12"))
+	for range kills {
 		r.round()
 	}
 	r.finish()
@@ -45,7 +46,7 @@ func TestCrashes(t *testing.T) {
 			sound = &a.story
 		}
 	}
-	t.Logf("seed %d: %d kills, %d questions, %d cards (%d Telegram twins settled only by a click); answers heard from %v", *seed, *kills, len(r.asks), cards, r.twins, heard)
+	t.Logf("seed %d: %d kills, %d questions, %d cards (%d Telegram twins settled only by a click); answers heard from %v", *seed, kills, len(r.asks), cards, r.twins, heard)
 	if sound == nil {
 		t.Fatal("no question was both delivered and shown in a chat")
 	}

@@ -63,9 +63,9 @@ func TestAnEditAppliesHoweverItIsSaved(t *testing.T) {
 		},
 		func(text string) { m.WriteFile(dotfiles, text) },
 		func(text string) { replace(dotfiles, text) },
-		func(text string) { // through a hard link, which no watch sees
-			check(t, os.Link(dotfiles, m.Project+"/link"))
-			m.WriteFile(m.Project+"/link", text)
+		func(text string) { replace(path, text) }, // and the link is gone
+		func(text string) {
+			m.WriteFile(path, text)
 			check(t, m.Daemon.Cmd.Process.Signal(syscall.SIGHUP))
 		},
 	} {

@@ -85,7 +85,7 @@ func Run(ctx context.Context, opts Options) error {
 // load opens what every part builds on.
 func (d *daemon) load(ctx context.Context) (err error) {
 	d.inbox, err = inbox.Open(ctx, inbox.Options{
-		Store: d.db, Machine: d.Config.Machine, CatchUp: d.catchUp, Log: d.Log,
+		Store: withFault(d.db), Machine: d.Config.Machine, CatchUp: d.catchUp, Log: d.Log,
 		AskTimeout: d.Config.Ask.Timeout.Duration, History: d.Config.History.Duration,
 	})
 	if err != nil {

@@ -35,26 +35,6 @@ func (d *daemon) configTroubles() (broken string, needRestart []string) {
 	return broken, d.settings.good.NeedRestart(d.Config)
 }
 
-// watchConfig applies each saved edit until ctx ends.
-func (d *daemon) watchConfig(ctx context.Context) error {
-	saved, err := config.Watch(ctx, d.Home)
-	if err != nil {
-		d.Log.Warn("edits to config.toml apply only on SIGHUP", "error", err)
-	}
-	for {
-		// The first time, for an edit that came before the watch began.
-		if err := d.reload(ctx); err != nil && ctx.Err() == nil {
-			d.Log.Warn("the last good configuration stays in force", "error", err)
-		}
-		select {
-		case <-saved:
-		case <-d.Reload:
-		case <-ctx.Done():
-			return nil
-		}
-	}
-}
-
 // reload puts config.toml in force: all of it, or if it is broken, none.
 func (d *daemon) reload(ctx context.Context) error {
 	s := &d.settings

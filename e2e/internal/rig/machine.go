@@ -43,6 +43,9 @@ func NewMachine(t testing.TB) *Machine {
 		"HOME=" + home, "BECKON_HOME=" + m.BeckonHome, "CODEX_HOME=" + m.CodexHome, "TMUX_TMPDIR=" + home + "/tmp",
 		"TMPDIR=" + home + "/tmp", "PATH=" + searchPath(), "LANG=C.UTF-8", "SHELL=/bin/sh",
 	}
+	if Racing {
+		m.watchForRaces()
+	}
 	for _, dir := range []string{m.BeckonHome, m.Project, home + "/tmp"} {
 		if err := os.Mkdir(dir, 0o700); err != nil {
 			t.Fatal(err)
@@ -54,6 +57,18 @@ func NewMachine(t testing.TB) *Machine {
 	}
 	t.Cleanup(m.Client.Close)
 	return m
+}
+
+// watchForRaces fails the test for a race in any beckon on the machine, even one that an agent ran.
+func (m *Machine) watchForRaces() {
+	m.Env = append(m.Env, "GORACE=atexit_sleep_ms=0 log_path="+m.Home+"/tmp/race")
+	m.T.Cleanup(func() {
+		reports, _ := filepath.Glob(m.Home + "/tmp/race.*")
+		for _, path := range reports {
+			report, _ := os.ReadFile(path)
+			m.T.Errorf("%s", report)
+		}
+	})
 }
 
 // Configure writes config.toml, adding a [web] table if it has none.

@@ -68,6 +68,7 @@ func (p *Process) Kill() {
 	default:
 		_ = syscall.Kill(-p.Cmd.Process.Pid, syscall.SIGKILL)
 		<-p.done
+		KillGroup(p.t, p.Cmd.Process.Pid) // a wrapper's child outlives it for a moment
 	}
 }
 
