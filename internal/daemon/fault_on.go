@@ -20,7 +20,9 @@ type faulty struct {
 	spoilt map[string]bool
 }
 
-func withFault(store inbox.Store) inbox.Store { return &faulty{Store: store, spoilt: map[string]bool{}} }
+func withFault(store inbox.Store) inbox.Store {
+	return &faulty{Store: store, spoilt: map[string]bool{}}
+}
 
 func (f *faulty) Save(ctx context.Context, records []inbox.Record) error {
 	for i := range records {
