@@ -92,10 +92,7 @@ func (d *daemon) load(ctx context.Context) (err error) {
 		return err
 	}
 	d.roster = roster.New(d.inbox, d.Config.Machine)
-	d.presence, err = presence.Open(ctx, presence.Options{Store: d.db, Sense: d.sense, Waiting: d.inbox.AnyOpen,
-		Mirror: func(ctx context.Context, machine string, away bool) error {
-			return d.inbox.SetAway(ctx, inbox.Principal{Machine: machine}, away)
-		}})
+	d.presence, err = presence.Open(ctx, presence.Options{Store: d.db, Sense: d.sense, Waiting: d.inbox.AnyOpen})
 	if err != nil {
 		return err
 	}

@@ -63,9 +63,6 @@ type Inbox struct {
 	grown    map[string]int // by enrolled machine, the weight that has settled since its history was last trimmed
 	watchers map[string]int // how many streams follow for each source outside the daemon
 
-	awayMu sync.RWMutex
-	away   map[string]bool
-
 	proposalsMu sync.Mutex
 	proposals   map[string]map[string]Proposal // by machine, then question
 }
@@ -83,9 +80,6 @@ func Open(ctx context.Context, opts Options) (*Inbox, error) {
 	}
 	in.rev.Store(in.issued)
 	in.recent.after = in.issued
-	if err := in.loadAway(ctx); err != nil {
-		return nil, err
-	}
 	return in, in.resume(ctx)
 }
 
@@ -118,8 +112,8 @@ func (in *Inbox) Configure(askTimeout, history time.Duration) {
 // follow the changes since then.
 func (in *Inbox) Rev() int64 { return in.rev.Load() }
 
-// Changed returns a channel that is closed at the next change to any question,
-// or to Away. Call it before reading, so that no change falls in between.
+// Changed returns a channel that is closed at the next change to any question.
+// Call it before reading, so that no change falls in between.
 func (in *Inbox) Changed() <-chan struct{} { return in.signals.next(anyChange) }
 
 // changesPage bounds what one slow reader keeps in memory.

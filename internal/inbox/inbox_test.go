@@ -240,17 +240,3 @@ func TestASlowReaderCatchesUpByRevision(t *testing.T) {
 		t.Error(diff)
 	}
 }
-
-func TestAwaySurvivesARestart(t *testing.T) {
-	in := inboxtest.New(t)
-	must(t, in.SetAway(t.Context(), inbox.Principal{Machine: "laptop"}, true))
-	in.Restart()
-	if !in.Away("laptop") || in.Away("other") || in.Away("") {
-		t.Error("one machine's switch must count for that machine alone")
-	}
-	must(t, in.SetAway(t.Context(), inbox.Local, true))
-	in.Restart()
-	if !in.Away("other") {
-		t.Error("the inbox's own switch must count for all")
-	}
-}

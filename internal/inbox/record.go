@@ -159,8 +159,6 @@ type Store interface {
 	Scrub(ctx context.Context) error
 	// DroppedRev returns the highest revision among the erased turns that have been deleted.
 	DroppedRev(ctx context.Context) (int64, error)
-	Settings(ctx context.Context, prefix string) (map[string]string, error)
-	SetSetting(ctx context.Context, key, value string) error
 }
 
 // maxEvents bounds a history whose note keeps changing. Its start and its end are kept.

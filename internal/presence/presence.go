@@ -34,8 +34,6 @@ type Options struct {
 	Sense func(context.Context) Reading
 	// Waiting reports whether anything waits for the person, and a channel that is closed when that may change.
 	Waiting func() (bool, <-chan struct{})
-	// Mirror is told of the away switch.
-	Mirror func(ctx context.Context, machine string, away bool) error
 }
 
 // Presence is safe for concurrent use. Its methods name a machine as the owner

@@ -68,11 +68,6 @@ func (p *Presence) SetAway(ctx context.Context, machine string, away bool, lasts
 			return err
 		}
 	}
-	if p.opts.Mirror != nil {
-		if err := p.opts.Mirror(ctx, machine, away); err != nil {
-			return err
-		}
-	}
 	value := ""
 	if away {
 		value = "true"

@@ -159,7 +159,7 @@ func (w *world) start() {
 	})
 	w.must(err)
 	here, err := presence.Open(ctx, presence.Options{
-		Store: w.db, Waiting: func(context.Context) (bool, <-chan struct{}) { return true, nil },
+		Store: w.db, Waiting: func() (bool, <-chan struct{}) { return true, nil },
 		Sense: func(context.Context) (r presence.Reading) {
 			if last := w.idleSince.Load(); last != nil {
 				r.Terminal = *last
