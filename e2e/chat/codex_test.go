@@ -20,6 +20,14 @@ func TestARealCodexIsAnsweredFromEachChat(t *testing.T) {
 	codex.StartServer()
 	codex.Open(scenes[0].Tmux()).Submit("Set up")
 	thread := llm.Thread("Set up")
+	heardOnce := func(text string) {
+		rig.Eventually(t, func() error {
+			if heard := thread.Heard(); strings.Count(strings.Join(heard, "\n"), text) != 1 {
+				return fmt.Errorf("the model has heard %q, want %q once", heard, text)
+			}
+			return nil
+		})
+	}
 
 	for _, winner := range scenes {
 		text, label := fmt.Sprintf("Which colour for %s?", winner.Name()), winner.Name()+" blue"
@@ -32,12 +40,7 @@ func TestARealCodexIsAnsweredFromEachChat(t *testing.T) {
 		for i, s := range scenes {
 			s.room.AwaitSettled(cards[i], label, saysDelivered)
 		}
-		rig.Eventually(t, func() error {
-			if heard := thread.Heard(); strings.Count(strings.Join(heard, "\n"), label) != 1 {
-				return fmt.Errorf("the model has heard %q, want %q once", heard, label)
-			}
-			return nil
-		})
+		heardOnce(label)
 	}
 
 	// Each of these reads as one echo, unless it is spelled out, and runs touch as well.
@@ -48,5 +51,16 @@ func TestARealCodexIsAnsweredFromEachChat(t *testing.T) {
 		}
 		scenes[0].Choose(owner, scenes[0].room.AwaitCard(spelled), "Deny")
 		thread.AwaitOutput(call)
+	}
+
+	// Its finished turn is continued from each chat in turn.
+	scenes[0].Run("away")
+	for _, s := range scenes {
+		message, prompt := fmt.Sprintf("Shall %s go on?", s.Name()), "Go on, says "+s.Name()
+		thread.Finish("That is done.\n\n" + message)
+		card := s.room.AwaitCard("Finished", message)
+		s.Say(standin.Typed{Quote: &card, Text: prompt})
+		s.room.AwaitSettled(card, prompt, saysDelivered)
+		heardOnce(prompt)
 	}
 }
