@@ -3,6 +3,7 @@
 package web_test
 
 import (
+	"net"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"github.com/chromedp/cdproto/input"
 
 	"github.com/beckon/beckon/e2e/internal/browser"
+	"github.com/beckon/beckon/internal/config"
 	"github.com/beckon/beckon/question"
 )
 
@@ -86,6 +88,20 @@ func dropsWhatARestoreUndid(d *desk) {
 	first, second := d.ask("After the restore?"), d.ask("And then?")
 	p.refuse.Store(false)
 	d.awaitCards(kept, first, second)
+}
+
+func findsASparePortAgain(d *desk) {
+	if taken, err := net.Listen("tcp", config.DefaultListen); err == nil { // or else it is taken already
+		defer taken.Close()
+	}
+	d.m.Stop()
+	d.m.Configure("[web]\n")
+	d.m.Serve()
+	d.open()
+	d.m.Stop()
+	d.AwaitStatus("lost")
+	d.m.Serve()
+	d.awaitCards(d.ask("Still there?"))
 }
 
 func dropsWhatWasForgotten(d *desk) {

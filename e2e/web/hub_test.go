@@ -92,6 +92,24 @@ func showsAnOverruledAnswer(d *desk) {
 	d.awaitCards(id)
 }
 
+func handsBackAnOvertakenPrompt(d *desk) {
+	builder, link := d.enrol("builder")
+	id := builder.turn("one", question.Finished("The tests pass."))
+	d.open()
+	d.Write(id, "now open a pull request")
+	link.LeadTo("")
+	link.Cut()
+	d.Press(id, "Send")
+	d.AwaitText(browser.Card(id), "Waiting for builder to confirm")
+	builder.report(question.Report{ID: id, State: question.Withdrawn})
+	link.LeadTo(d.address().Host)
+
+	d.AwaitState(id, question.Withdrawn)
+	d.skipAhead()
+	d.leave()
+	d.AwaitText(browser.Card(id)+" :is(.unsent, .overruled)", "now open a pull request")
+}
+
 func showsEachMachinesPresence(d *desk) {
 	builder, _ := d.enrol("builder")
 	d.open()

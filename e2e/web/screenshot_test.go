@@ -93,21 +93,65 @@ func (d *desk) phone(width int64) {
 	browser.Run(d.Page, chromedp.EmulateViewport(width, 844, chromedp.EmulateScale(2), chromedp.EmulateMobile, chromedp.EmulateTouch))
 }
 
-func fitsADeskAndAPhone(d *desk) {
-	d.busyMorning()
-	d.prefer("light")
-	browser.Run(d.Page, chromedp.EmulateViewport(1120, 1010))
-	d.open()
-	d.screenshot("inbox.png")
+// inProject connects an agent whose directory is a repository on the example's branch.
+func (d *desk) inProject(agent question.Agent) func(map[string]any) {
+	agent.Dir = filepath.Join(d.m.Home, "code", filepath.Base(agent.Dir))
+	d.m.WriteFile(agent.Dir+"/.git/HEAD", "ref: refs/heads/"+agent.Branch+"\n")
+	return d.run(agent)
+}
 
+func showsAgentsAtEverySize(d *desk) {
+	d.open()
+	d.Click("#agents-tab", "")
+	for i, stop := range []struct {
+		agent question.Agent
+		line  map[string]any
+	}{
+		{example("claude", "api", "migrations", "Write the migrations"), map[string]any{"type": "turn", "message": "Migration 0042 clashes with one on main. Should I drop it or renumber it?"}},
+		{example("codex", "mobile", "offline", "Cache the catalogue"), map[string]any{"type": "turn", "error": "You have hit your usage limit. Try again at 3:40 PM."}},
+		{example("opencode", "storefront", "main", "Upgrade the bundler"), map[string]any{"type": "ask", "kind": "approval", "questions": []any{
+			map[string]string{"header": "Bash", "question": "Run this command?", "detail": "npm install --save-dev vite@8 && npm run build"},
+		}}},
+		{example("codex", "api", "migrations", "Review the schema"), map[string]any{"type": "agent", "state": "working"}},
+		{example("gemini", "docs", "release-2.4", "Write the release notes"), map[string]any{"type": "agent", "state": "working"}},
+	} {
+		stop.line["key"] = "k"
+		d.inProject(stop.agent)(stop.line)
+		d.Await("document.querySelectorAll('#roster li').length === %s && document.querySelectorAll('.headline').length === %s", i+1, min(i+1, 3))
+	}
+	d.prefer("light")
+	d.window(1120, 620)
+	d.screenshot("agents.png")
+	d.phone(320)
+	want(d, 320, "document.documentElement.scrollWidth")
+}
+
+func fitsADeskAndAPhone(d *desk) {
+	ids := d.busyMorning()
+	finished, _ := d.stoppedAgents()
+	d.open()
 	for _, width := range []int64{320, 390} {
 		d.phone(width)
 		want(d, width, "document.documentElement.scrollWidth")
 		want(d, []string{}, "[...document.querySelectorAll('.reply :is(button, textarea, .option)')].filter(e => e.offsetHeight < 44).map(e => e.outerHTML)")
 	}
 	d.prefer("dark")
-	d.do("document.querySelectorAll('article')[1].scrollIntoView()")
+	d.Write(finished, "Renumber it, then open a pull request")
+	d.do("{document.activeElement.blur(); document.querySelector(%s).scrollIntoView()}", browser.Card(finished))
 	d.screenshot("inbox-phone.png")
+
+	// An approval and a turn, and nothing else, fit in one picture.
+	for _, q := range d.m.Questions(question.Open) {
+		if q.ID != ids[1] {
+			d.report(question.Report{ID: q.ID, State: question.Withdrawn})
+		}
+	}
+	d.prefer("light")
+	d.window(1120, 1180)
+	browser.Run(d.Page, chromedp.Reload())
+	d.AwaitText("h1", "1 waiting · 2 stopped")
+	d.do("scrollTo(0, 0)")
+	d.screenshot("inbox.png")
 }
 
 func (d *desk) screenshot(name string) {

@@ -34,14 +34,14 @@ func TestPage(t *testing.T) {
 		startsOverWithAnotherDatabase, signsInByTheFragment, followsALinkFromChat, sharesOneStreamAmongHiddenTabs,
 		worksByKeyboardAlone, speaksToAScreenReader, notifiesOnRequest, saysWhyItCannotNotify,
 		followsTheReadersLanguageAndColours, switchesAway, searchesTheHistory, coversAHubsMachines, staysSmallWithThousandsOpen,
-		fitsADeskAndAPhone, canBeInstalled,
+		fitsADeskAndAPhone, showsAgentsAtEverySize, canBeInstalled,
 
 		followsTheTableOfCases, spellsOutWhatACommandHides, drawsAPlanAndHidesNothing, drawsAllOfALongDiff,
 		readsANumberOfTwoDigits, selectsByAPrintedNumber, dropsNoTypedText, startsALineWithEnterOnAPhone,
 		keepsADraftWhileClosed, keepsADraftThroughHistory, keepsADraftBesideASecondTab, sharesADraftBetweenTabs,
 		filtersByProject, givesReceiptsPlacesOfTheirOwn, ordersTheHistoryBySettling, searchesAllOfAQuestion, saysThatItLoadsMore,
-		saysThatItSends, signsOutOfATokenNotYetAccepted, dropsWhatARestoreUndid, dropsWhatWasForgotten,
-		showsAnAnswerOnItsWay, showsAnOverruledAnswer, showsThatTheKeyboardWon, showsEachMachinesPresence, countsInputAsPresence,
+		saysThatItSends, signsOutOfATokenNotYetAccepted, findsASparePortAgain, dropsWhatARestoreUndid, dropsWhatWasForgotten,
+		showsAnAnswerOnItsWay, showsAnOverruledAnswer, handsBackAnOvertakenPrompt, showsThatTheKeyboardWon, showsEachMachinesPresence, countsInputAsPresence,
 		continuesATurn, handsBackThePromptOfAnErasedTurn, announcesWhatItCannotAnswer, offersEveryWiderPermission, listsTheAgents,
 	} {
 		name := runtime.FuncForPC(reflect.ValueOf(scenario).Pointer()).Name()

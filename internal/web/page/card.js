@@ -69,6 +69,7 @@ export class Card {
     const focused = this.element.matches(":focus-within");
     let redraw = q.detail !== before.detail || asked(q) !== asked(before);
     if (isOpen(q)) {
+      this.#tooLate = undefined; // on a hub, what came first may be refused by its machine
       redraw ||= this.#size === "folded";
       if (this.#size === "folded") this.#size = "whole";
     } else if (this.#sending && (q.answer?.by === "web" || q.erased) && this.#size === "whole") {

@@ -217,7 +217,11 @@ const needsKeeping = (q) => !isFinished(q) || Boolean(unsentText(q));
  * @param {Question} [held]
  * @returns {Question}
  */
-const withText = (q, held) => (held && q.erased ? { ...held, rev: q.rev, state: q.state, note: q.note, erased: true, can: undefined } : q);
+function withText(q, held) {
+  if (!held || !q.erased) return q;
+  const { header, question, headline, headline_zh, detail, options, agent } = held;
+  return { ...q, header, question, headline, headline_zh, detail, options, agent };
+}
 
 /**
  * Makes up a card to hand back a draft whose question the daemon no longer has.

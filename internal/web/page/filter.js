@@ -35,6 +35,15 @@ export class Filter {
     this.#changed();
   }
 
+  /** Forgets the choice and all the names, which a browser that is signed out has no business with. */
+  reset() {
+    this.#machines.clear();
+    this.#dirs.clear();
+    this.#select.value = "";
+    this.query = {};
+    this.draw();
+  }
+
   /** @param {Agent} agent */
   admits(agent) {
     const { machine, dir } = this.query;

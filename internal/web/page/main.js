@@ -53,8 +53,8 @@ function openView() {
   const tab = fragment().has("history") ? "history" : fragment().has("agents") ? "agents" : "inbox";
   const name = feed.status === "signed-out" ? "sign-in" : id ? "question" : tab;
   view?.close();
-  if (name === "sign-in") view = new SignInView(scene);
-  else view = id ? new SingleView(scene, id) : new TABS[tab](scene);
+  if (name === "sign-in") filter.reset();
+  view = name === "sign-in" ? new SignInView(scene) : id ? new SingleView(scene, id) : new TABS[tab](scene);
   shownFragment = location.hash;
   document.body.dataset.view = name;
   for (const other of Object.keys(TABS)) part(`${other}-tab`, HTMLElement).ariaCurrent = other === name ? "page" : null;

@@ -128,7 +128,7 @@ const en = {
   /** @type {Record<string, string>} */
   activities: { working: "Working", waiting: "Waiting", idle: "Idle", failed: "Failed" },
   /** @type {Record<string, string>} */
-  presences: { here: "you are there", idle: "idle", locked: "locked", away: "away", offline: "not connected", unknown: "connected" },
+  presences: { here: "present", idle: "idle", locked: "locked", away: "away", offline: "not connected", unknown: "connected" },
   /** @type {Record<string, string>} */
   verdicts: {},
   /** @type {Record<string, string>} */
@@ -269,7 +269,7 @@ const zh = {
 
   kinds: { question: "问题", approval: "审批", plan: "计划" },
   activities: { working: "工作中", waiting: "等待中", idle: "空闲", failed: "出错" },
-  presences: { here: "你在", idle: "无操作", locked: "已锁屏", away: "离开", offline: "未连接", unknown: "已连接" },
+  presences: { here: "有人在", idle: "无操作", locked: "已锁屏", away: "离开", offline: "未连接", unknown: "已连接" },
   verdicts: { Allow: "允许", Deny: "拒绝", Approve: "批准", "Keep planning": "继续规划", Continue: "继续" },
   states: {
     open: "已提问",

@@ -8,8 +8,8 @@ worker.addEventListener("install", () => void worker.skipWaiting());
 worker.addEventListener("push", (event) => {
   /** @type {{title: string, body?: string, question?: string}} */
   const { title, body, question = "" } = event.data?.json() ?? { title: "Beckon" };
-  // A list takes the place of the list before it, and must be heard all the same.
-  const options = { body, tag: question || "list", renotify: !question, icon: "icon-192.png", data: question };
+  // A reminder takes the place of the push before it, and must be heard all the same.
+  const options = { body, tag: question || "list", renotify: true, icon: "icon-192.png", data: question };
   event.waitUntil(worker.registration.showNotification(title, options));
 });
 
