@@ -237,7 +237,7 @@ func (a *Ask) outcome(asked []question.Question) (o Outcome) {
 	if a.judge != nil {
 		o = a.judge(asked)
 	}
-	switch name := Name(asked[0].Agent.Kind); {
+	switch name := asked[0].Agent.Product(); {
 	case o.Settles() || o.later > 0:
 	case ended:
 		return Ended(AgentGone(name))

@@ -226,9 +226,15 @@ func (s *Session) awaitExit() {
 func (s *Session) follow() {
 	source := s.source
 	placed := sync.OnceFunc(func() { close(s.placed) })
+	var terminal int
+	var place string
 	for {
 		agent := s.Agent()
-		where := Located(question.Agent{Dir: agent.Dir, Place: source.Place(source.ctx, agent.terminal())})
+		if agent.terminal() != terminal {
+			terminal = agent.terminal()
+			place = source.Place(source.ctx, terminal)
+		}
+		where := Located(question.Agent{Dir: agent.Dir, Place: place})
 		source.mu.Lock()
 		s.where = where
 		s.list()

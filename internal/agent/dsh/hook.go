@@ -143,7 +143,7 @@ func (d decision) line(key string) plugin.Line {
 	case "lost":
 		line.Outcome = "elsewhere"
 	default:
-		line.Outcome, line.Note = "ended", source.AgentGone(source.Name("dsh"))
+		line.Outcome, line.Note = "ended", source.AgentGone("DeepSeek Harness")
 	}
 	for _, a := range d.Answers {
 		line.Answers = append(line.Answers, plugin.Given{ID: a.ID, Selected: a.Selected, Custom: a.Custom, By: "dsh"})

@@ -50,11 +50,15 @@ type progress struct {
 	swept    bool   // another request of its session was rejected
 }
 
-func (r *request) update(change func(*progress)) progress {
+func (r *request) update(change func(*progress)) {
 	r.w.mu.Lock()
 	defer r.w.mu.Unlock()
 	change(&r.progress)
-	return r.progress
+}
+
+func (r *request) progressNow() (now progress) {
+	r.update(func(p *progress) { now = *p })
+	return now
 }
 
 // replied takes in the service's word on a permission.
@@ -129,7 +133,7 @@ func (r *request) follow(ask *source.Ask) {
 	w.tasks.Go(func() {
 		for again := true; again; {
 			asked, err := ask.Take(r.ctx)
-			if err == nil {
+			if err == nil && asked[0].State == question.Answered { // one that people know as unconfirmed is never sent again
 				err = r.send(asked)
 			}
 			var pause <-chan time.Time
@@ -212,7 +216,7 @@ func (r *request) judgeRequest(svc *service, asked []question.Question) (source.
 		return source.Outcome{}, err
 	}
 	_, c, err := r.readCall(svc)
-	p := r.update(func(*progress) {})
+	p := r.progressNow()
 	switch {
 	case err != nil || p.sending: // the events name no winner, but the response to our reply does
 		return source.Outcome{}, err

@@ -63,8 +63,8 @@ func (r *request) judgeTurn(svc *service, asked []question.Question) (source.Out
 			return source.Taken(), err
 		}
 	}
-	switch {
-	case r.update(func(*progress) {}).sent:
+	switch p := r.progressNow(); {
+	case p.sending || p.sent && !p.unsure: // the new turn may be the reply's own
 	case info.working || info.Time.Busy != r.Turn:
 		return source.Ended(source.Overtaken(kind)), nil
 	case len(r.w.findTerminals(r.ctx)[r.Session]) == 0:

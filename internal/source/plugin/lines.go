@@ -145,7 +145,7 @@ func (e Ending) reports(asked []question.Question) []question.Report {
 	}
 	why := source.Cancelled
 	if asked[0].Kind.Permits().Stop {
-		why = source.Overtaken(source.Name(asked[0].Agent.Kind))
+		why = source.Overtaken(asked[0].Agent.Product())
 	}
 	var outcome source.Outcome
 	switch e.Outcome {

@@ -51,7 +51,7 @@ func (r *Relay) newPrompt(a *agent, ask question.Ask, delay time.Duration) *prom
 	return p
 }
 
-func (p *prompt) agentGone() question.Note { return source.AgentGone(source.Name(p.news.Agent.Kind)) }
+func (p *prompt) agentGone() question.Note { return source.AgentGone(p.ask.Agent.Product()) }
 
 // end takes the first ending that it is given.
 func (p *prompt) end(ending Ending) {
