@@ -43,6 +43,7 @@ func cases() []testCase {
 		{"Beckon is killed around a turn's mark", question.KindTurn, Answered, killedAroundTurn},
 		{"another conversation", question.KindTurn, Answered, anotherConversation},
 
+		{"Beckon is killed at random", question.KindQuestion, Announced, randomKills},
 		{"two agents ask the same", question.KindQuestion, Answered, twoAgents},
 		{"the agent is killed", question.KindQuestion, Announced, agentKilled},
 	}

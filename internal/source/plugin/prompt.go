@@ -114,7 +114,7 @@ func (p *prompt) follow() {
 	ctx, cancel := context.WithCancel(r.ctx)
 	defer cancel()
 	defer context.AfterFunc(r.input, func() { time.AfterFunc(restartWait, cancel) })()
-	_ = r.persist(ctx, "/v1/reports", wire.Reports{Reports: ending.reports(asked)}, nil) // or the daemon finds its caller gone
+	_ = r.persist(ctx, "/v1/reports", wire.Reports{Reports: ending.reports(asked)}) // or the daemon finds its caller gone
 }
 
 // raise opens the ask. One that is on the agent's screen too waits for a daemon that is away.
@@ -180,18 +180,21 @@ func (p *prompt) awaitEnding(asked []question.Question) {
 	ctx, cancel := context.WithCancel(p.waiting)
 	defer cancel()
 	defer context.AfterFunc(r.input, cancel)()
-	if r.persist(ctx, "/v1/reports", wire.Reports{Reports: []question.Report{source.Offered(asked)}}, nil) == nil {
+	if r.persist(ctx, "/v1/reports", wire.Reports{Reports: []question.Report{source.Offered(asked)}}) == nil {
 		// While this call lasts, the daemon knows that its caller has not gone.
-		for pauses := newPauses(); away(r.daemon.Call(ctx, http.MethodGet, "/v1/asks/"+asked[0].Ask+"/end", nil, nil)) && pauses.Wait(ctx); {
-		}
+		_ = untilTaken(ctx, func() error { return r.daemon.Call(ctx, http.MethodGet, "/v1/asks/"+asked[0].Ask+"/end", nil, nil) })
 	}
 	<-ctx.Done()
 }
 
-// persist posts to the daemon, and again for as long as that is away and ctx lasts.
-func (r *Relay) persist(ctx context.Context, path string, in, out any) error {
+func (r *Relay) persist(ctx context.Context, path string, in any) error {
+	return untilTaken(ctx, func() error { return r.daemon.Brief(ctx, http.MethodPost, path, in, nil) })
+}
+
+// untilTaken repeats a call for as long as the daemon is away and ctx lasts.
+func untilTaken(ctx context.Context, call func() error) error {
 	for pauses := newPauses(); ; {
-		if err := r.daemon.Brief(ctx, http.MethodPost, path, in, out); !away(err) || !pauses.Wait(ctx) {
+		if err := call(); !away(err) || !pauses.Wait(ctx) {
 			return err
 		}
 	}

@@ -260,7 +260,7 @@ func (r *Relay) handleOutcome(line Line) error {
 		r.work.Go(func() {
 			ctx, cancel := context.WithTimeout(r.ctx, restartWait)
 			defer cancel()
-			if err := r.persist(ctx, hookPath, n, nil); err != nil {
+			if err := r.persist(ctx, hookPath, n); err != nil {
 				r.refuse(line, err)
 			}
 		})
@@ -331,7 +331,7 @@ func (r *Relay) tell(a *agent, state string, typed bool) {
 		<-earlier
 		if r.briefly(n, nil) != nil {
 			n.Typed = false // that is stale by now
-			_ = r.persist(retrying, hookPath, n, nil)
+			_ = r.persist(retrying, hookPath, n)
 		}
 	})
 }
