@@ -59,7 +59,7 @@ func (w *world) must(err error) {
 }
 
 func (w *world) session() *source.Session {
-	return w.source.Join(source.Agent{Kind: "toy", Session: "one", Dir: "/src/api"})
+	return w.source.Join(source.Agent{Kind: "toy", Session: "one", Dir: "/src/api", Terminal: os.Getpid()})
 }
 
 // raise returns an ask and the id of its first question.
