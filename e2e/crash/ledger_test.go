@@ -39,6 +39,9 @@ var (
 	abandoned    = append([]string{"Withdrawn", "Unconfirmed", "The answer is unconfirmed"}, notDelivered...)
 )
 
+// overruled begins the alert for an answer that was given at the hub and lost.
+const overruled = "An answer did not count"
+
 // The kinds of fault.
 const (
 	lost    = "lost"
@@ -66,6 +69,11 @@ func (s story) faults() (found []string) {
 		fault(!slices.Contains(s.given, answer), crossed, "its asker heard %q, which nobody gave to it", answer)
 	}
 	for _, c := range s.cards {
+		if c.says(overruled) {
+			late := len(s.heard) > 0 && c.says("Too late to count: answered “"+s.heard[0]+"”")
+			fault(late || c.live, lie, "the asker heard %q, and %s shows %q", s.heard, c.chat, c.text)
+			continue
+		}
 		named := len(s.heard) > 0 && c.says(s.heard[0])
 		fault(c.says("Delivered") && !named, lie, "the asker heard %q, and %s shows %q", s.heard, c.chat, c.text)
 		fault(c.says(notDelivered...) && len(s.heard) > 0, lie, "the asker heard %q, and %s shows %q", s.heard, c.chat, c.text)

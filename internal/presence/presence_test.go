@@ -137,3 +137,13 @@ func TestInputIsSeenEvenWhenThePersonSaidAway(t *testing.T) {
 		}
 	})
 }
+
+func TestAMachinesSwitchCountsForItAloneAndSurvivesARestart(t *testing.T) {
+	atDesk(t, func(d desk) {
+		d.must(d.Presence.SetRemote(d.t.Context(), "laptop", presence.Remote{State: presence.Away}))
+		d.Restart()
+		if p := d.Presence; !p.SaidAway("laptop") || p.SaidAway("other") || p.SaidAway("") {
+			t.Error("the laptop's switch is lost, or holds for others")
+		}
+	})
+}
