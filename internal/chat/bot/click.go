@@ -72,7 +72,7 @@ func (b *Bot) clickOnNoCard(ctx context.Context, click chat.Click) (chat.Outcome
 }
 
 func (b *Bot) clickShow(ctx context.Context, click chat.Click) (chat.Outcome, error) {
-	to, _ := b.nameOf(click.Card.Chat, "")
+	to, _ := b.nameOf(click.Card.Chat, click.User) // a list may be the first message in a direct chat
 	q, found, err := b.gate.Get(ctx, click.Action.Question, to)
 	if !found { // a list outlives the turns on it
 		return refuse(whyGone), err

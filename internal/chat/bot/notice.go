@@ -52,8 +52,6 @@ func (b *Bot) sendNotice(n notice) {
 			sent, err := b.post(ctx, m)
 			switch class := chat.FailureOf(err).Class; {
 			case err == nil && n.sent != nil:
-				// A tap on a list may be the first thing to happen in its chat.
-				b.persist(ctx, func(ctx context.Context) error { return b.learnName(ctx, sent.Ref.Chat, n.to) })
 				b.persist(ctx, func(ctx context.Context) error { return n.sent(ctx, sent) })
 			case mayHavePosted(err):
 				return b.limitTwins(&twins, err)

@@ -116,6 +116,15 @@ func TestLeavingSendsSeveralTurnsAsOneListAndRemindsOnce(t *testing.T) {
 	})
 }
 
+func TestAListThatIsAChatsFirstMessageLeadsToItsCards(t *testing.T) {
+	inWorld(t, annsChat, func(w *world) {
+		w.finish("Done.")
+		w.deliver(chat.Message{Ref: chat.Ref{Chat: "dm-ann"}, User: "ann", At: time.Now(), Text: "/list", Direct: true, Command: true})
+		w.tap("ann", w.want(1), "Finished: Done.")
+		w.want(1, "Done.", "[Dismiss]")
+	})
+}
+
 func TestAPersonWhoIsBackIsNotRemindedOfATurn(t *testing.T) {
 	inWorld(t, annsChat, func(w *world) {
 		w.setAway("", true)

@@ -125,6 +125,14 @@ func TestAnIncompleteCommandHasNoAllow(t *testing.T) {
 	}
 }
 
+func TestAPlanThatOnlyItsTerminalCanApproveSaysOnlyWhatIsTrue(t *testing.T) {
+	ask := one(question.KindPlan, question.Prompt{Question: "Go ahead?", Detail: strings.Repeat("A step. ", 1000), Incomplete: true})
+	ask.Note = question.Note{Code: "alone", Text: "This Codex runs alone"}
+	if text := drawn(t, ask); says(text, "could not get all") || !says(text, "runs alone", "Only the agent's terminal", "Too long to show whole") {
+		t.Error(text)
+	}
+}
+
 func TestACardHasOneIDAndNamesItsKindOnce(t *testing.T) {
 	q := open(t, one(question.KindPlan, question.Prompt{Header: "Plan", Question: "Go ahead?", Detail: "# Add a cache"}))
 	view := painter().Draw(q, chat.Card{}).View

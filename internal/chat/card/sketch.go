@@ -203,13 +203,16 @@ func (s *sketch) caveats() {
 	q := s.q
 	deciding := s.permits.WholeView && q.Accepts(question.CanChoose)
 	switch {
+	case deciding && q.Incomplete && q.Note.Text != "": // the note may give another reason
+		s.add(chat.Prose, sayTerminalAllows)
 	case deciding && q.Incomplete:
 		s.add(chat.Prose, sayIncomplete)
 	case deciding && q.Obscured:
 		s.add(chat.Prose, sayObscured.Fill(q.ID))
-	case deciding && s.cut:
+	}
+	if s.cut && deciding && !q.Incomplete && !q.Obscured {
 		s.add(chat.Prose, sayCutNoAllow.Fill(q.ID))
-	case s.cut:
+	} else if s.cut {
 		s.add(chat.Quiet, sayCut.Fill(q.ID))
 	}
 	s.add(chat.Quiet, hiddenSecrets(q.Hidden))
