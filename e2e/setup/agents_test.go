@@ -24,16 +24,10 @@ const (
 	toolArguments = `{"questions":[{"id":"db","question":"Which database?","options":[{"label":"Postgres"},{"label":"SQLite"}]}]}`
 	toolResult    = `{"answers":[{"id":"db","selected":["SQLite"]}]}`
 
-	geminiSettings = `{
-  // No sign-in, and nothing sent home.
-  "security": { "auth": { "selectedType": "gemini-api-key" } },
-  "privacy": { "usageStatisticsEnabled": false },
-  "general": { "enableAutoUpdate": false }
-}
-`
 	opencodeSettings = `{
 	"$schema": "https://opencode.ai/config.json",
 	"model": "rig/scripted", // on loopback
+	"autoupdate": false,
 	"provider": { "rig": {
 		"npm": "@ai-sdk/openai-compatible",
 		"options": { "baseURL": "%s/v1", "apiKey": "dummy" },
@@ -105,14 +99,15 @@ func TestSetupAndServeAreAllItTakes(t *testing.T) {
 	claude, codex := d.Claude(models["claude"].URL), d.Codex("0.177.3", codexModel.URL, "")
 	d.install("claude-2.1.358", "claude")
 	d.install("codex-0.177.3", "codex")
-	gemini, opencode := d.install("gemini-0.72.0", "gemini"), d.install("opencode-1.19.5", "opencode")
+	d.install("gemini-0.72.0", "gemini")
+	gemini, opencode := d.Gemini(models["gemini"].URL), d.Opencode("1.19.5", models["opencode"].URL)
 	// The files already have what Claude Code and Codex would add at their first start.
 	d.WriteFile(d.Home+"/"+claudeFile, "{\r\n  \"hooks\": {},\r\n  \"skipDangerousModePermissionPrompt\": true\r\n}")
 	d.WriteFile(d.Home+"/"+codexFile, strings.Replace(d.read(codexFile), "[tui]\n", "[tui]\nscreen_reader_detection_done = true\n", 1))
-	d.WriteFile(d.Home+"/"+geminiFile, geminiSettings)
 	d.WriteFile(d.Home+"/"+opencodeFile, fmt.Sprintf(opencodeSettings, models["opencode"].URL))
 	files := func() []string {
-		return []string{d.read(claudeFile), d.read(codexFile), d.read(geminiFile), d.read(opencodeFile)}
+		codexSettings, _, _ := strings.Cut(d.read(codexFile), "\n[hooks.state]") // Codex's own note that the person trusts the hook
+		return []string{d.read(claudeFile), codexSettings, d.read(geminiFile), d.read(opencodeFile)}
 	}
 	before := files()
 
@@ -120,11 +115,10 @@ func TestSetupAndServeAreAllItTakes(t *testing.T) {
 	d.expect(0, "setup --yes", "", "Found claude, codex, gemini, opencode.")
 	d.Serve()
 	d.setenv("BECKON_HOME", "")
-	headless := func(name string, env []string, program string, args ...string) *rig.Process {
+	headless := func(name string, cmd *exec.Cmd) *rig.Process {
 		models[name].Scene("ask", model.Use("ask_user_question", toolArguments))
-		cmd := d.Command(program, args...)
 		// The model is the proxy too, so that nothing is addressed beyond loopback.
-		cmd.Env = append(append(cmd.Env, env...), "HTTPS_PROXY="+models[name].URL, "NO_PROXY=127.0.0.1", "PWD="+d.Project)
+		cmd.Env = append(cmd.Env, "HTTPS_PROXY="+models[name].URL, "NO_PROXY=127.0.0.1", "PWD="+d.Project)
 		process := rig.Start(t, cmd)
 		t.Cleanup(func() {
 			if t.Failed() {
@@ -134,10 +128,8 @@ func TestSetupAndServeAreAllItTakes(t *testing.T) {
 		return process
 	}
 	running := map[string]*rig.Process{
-		"gemini": headless("gemini", []string{"GEMINI_API_KEY=dummy", "GOOGLE_GEMINI_BASE_URL=" + models["gemini"].URL, "GEMINI_CLI_TRUST_WORKSPACE=true"},
-			gemini, "-m", "gemini-2.5-flash", "-p", "play ask"),
-		"opencode": headless("opencode", []string{"OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_AUTOUPDATE=1", "npm_config_registry=" + models["opencode"].URL},
-			opencode, "run", "play ask"),
+		"gemini":   headless("gemini", gemini.Command("-p", "play ask")),
+		"opencode": headless("opencode", d.Command(opencode.Program, "run", "play ask")),
 	}
 	tmux := d.Tmux()
 	codex.StartServer()
@@ -228,7 +220,7 @@ func TestWalkThroughAtATerminal(t *testing.T) {
 	d.Run("answer", d.AwaitOpen(1)[0].ID, "2")
 	pane.Await("checks all of this")
 	for _, want := range []string{`"PermissionRequest"`, "Type its number or its name", `answered "Loud and clear"`, "Start Beckon with `beckon serve`", "Restart the agents"} {
-		if screen := pane.Screen("-J", "-S", "-"); !strings.Contains(screen, want) {
+		if screen := strings.Join(strings.Fields(pane.Screen("-S", "-")), " "); !strings.Contains(screen, want) {
 			t.Errorf("no %q in:\n%s", want, screen)
 		}
 	}

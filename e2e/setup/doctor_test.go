@@ -129,6 +129,10 @@ func TestDoctorSeesAServiceWhoseBinaryHasMoved(t *testing.T) {
 	d.Run("setup", "service", "--yes")
 	d.setenv("PATH", d.Home+"/bin:"+filepath.Dir(rig.Binary())+":/another/shell")
 	d.expect(0, "doctor", "", "✓ service")
+	d.script("systemctl", `[ "$2" != is-active ]`)
+	if runtime.GOOS == "linux" {
+		d.expect(0, "doctor", "", "! service: installed, but not running")
+	}
 	unit := ".config/systemd/user/beckon.service"
 	if runtime.GOOS == "darwin" {
 		unit = "Library/LaunchAgents/beckon.plist"

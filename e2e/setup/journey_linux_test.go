@@ -48,8 +48,8 @@ func TestFromAnEmptyHomeToNothingLeft(t *testing.T) {
 
 	pane = tmux.Open(d.Env, rig.Binary(), "setup", "telegram", "--yes", "--api-url", chat.URL)
 	converse(t, pane, "Bot token", telegram.Token)
-	pane.Await("this code: ")
-	chat.Say(standin.Typed{Text: regexp.MustCompile(`this code: (\w+)`).FindStringSubmatch(pane.Screen("-J"))[1]})
+	pane.Await("?start=")
+	chat.Say(standin.Typed{Text: regexp.MustCompile(`\?start=(\w+)`).FindStringSubmatch(pane.Screen("-J"))[1]})
 	chat.Choose(standin.Owner, room.AwaitCard("This is a test"), "Yes")
 	pane.Await("It works")
 	d.expect(0, "doctor", "", "✓ claude", "✓ telegram", "✓ service", "No problems")

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/beckon/beckon/codexui"
 	"github.com/beckon/beckon/internal/health"
 	"github.com/beckon/beckon/internal/setup"
 )
@@ -22,9 +21,6 @@ func agent(ctx context.Context, s *setup.Session, target setup.Target) []Finding
 	findings := []Finding{entry(target, release, state, err)}
 	if target.Check != nil {
 		findings = append(findings, target.Check(ctx, s)...)
-	}
-	if _, verified := codexui.ProfileFor(string(release)); target.Name == "codex" && target.Check == nil && release != "" && !verified {
-		findings = append(findings, note("", "an unverified release: its questions are relayed, but Beckon never types in its terminal", "Upgrade Beckon."))
 	}
 	for i, found := range findings {
 		findings[i].Subject = cmp.Or(found.Subject, strings.TrimSpace(target.Name+" "+string(release)))

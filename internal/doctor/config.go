@@ -57,7 +57,7 @@ func turns(cfg config.Config) Finding {
 	case cfg.Notify.Turns == config.TurnsNever:
 		return note(subject, unsent, `Take turns = "never" out of [notify] to have them sent.`)
 	case cfg.Hub == nil && len(cfg.Chats()) == 0:
-		return note(subject, unsent, "Run `beckon setup` to connect one.")
+		return note(subject, unsent, "Run `beckon setup` to connect a chat.")
 	}
 	return note(subject, unsent, `A group, a route and a hub get them only if their kinds name "turn". Whoever gets one can give that agent a prompt.`)
 }

@@ -124,5 +124,7 @@ func service(ctx context.Context, s *setup.Session, target setup.Target) Finding
 	case state == setup.Moved:
 		return problem(target.Name, "it starts another binary than this one, or with another BECKON_HOME", "Run `beckon setup service`. With --dry-run it shows the difference.")
 	}
-	return Finding{Subject: target.Name, Text: "installed"}
+	found := append(target.Check(ctx, s), Finding{Text: "installed, and running"})[0]
+	found.Subject = target.Name
+	return found
 }

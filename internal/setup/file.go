@@ -67,8 +67,9 @@ func (s *Session) edit(ctx context.Context, path string, change Change, keepEmpt
 	if err != nil {
 		return false, fmt.Errorf("changing %s: %w", path, err)
 	}
-	s.changed = true
-	s.Say("%s %s.", verb, name)
+	if s.changed = true; !s.agreed { // otherwise the question listed it
+		s.Say("%s %s.", verb, name)
+	}
 	return true, nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -76,17 +77,29 @@ func (s *Session) State(ctx context.Context, target Target) (State, error) {
 	if err != nil || len(planned.changes()) == 0 {
 		return Current, err
 	}
+	if s.moved(planned) {
+		return Moved, nil
+	}
+	return Outdated, nil
+}
+
+// moved reports whether the files name another binary or home than they would be given now.
+func (s *Session) moved(planned edits) bool {
 	for _, path := range []string{s.Binary, s.Env["BECKON_HOME"]} {
 		if before, after := planned.mention(path); after && !before {
-			return Moved, nil
+			return true
 		}
 	}
 	for _, namesHome := range []string{"BECKON_HOME", "--home"} {
 		if before, after := planned.mention(namesHome); before && !after {
-			return Moved, nil
+			return true
 		}
 	}
-	return Outdated, nil
+	// One file can be wrong while the others are right, as when it came back from a backup.
+	someBinary := regexp.MustCompile(`["']/[^"'\n]*/beckon["']`)
+	return slices.ContainsFunc(planned, func(e edit) bool {
+		return slices.ContainsFunc(someBinary.FindAllString(e.before, -1), func(path string) bool { return !strings.Contains(e.after, path[1:len(path)-1]) })
+	})
 }
 
 // Outdated returns the names of the connected agents to which set-up has something new to add.

@@ -191,3 +191,10 @@ func TestAPathThatWillNotLastIsWarnedOf(t *testing.T) {
 		}
 	}
 }
+
+func TestWrapKeepsCommandsAndAddressesWhole(t *testing.T) {
+	const text = "Run `beckon setup --remove` or open http://127.0.0.1:7717/#token=abc now, it's `odd"
+	if got := wrap(text, 20); got != "Run \n`beckon setup --remove` \nor open \nhttp://127.0.0.1:7717/#token=abc \nnow, it's `odd" {
+		t.Errorf("got %q", got)
+	}
+}

@@ -11,6 +11,11 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/charmbracelet/x/ansi"
+	"golang.org/x/term"
 
 	"github.com/beckon/beckon/internal/config"
 	"github.com/beckon/beckon/internal/plain"
@@ -81,7 +86,35 @@ func (s *Session) Environ() (list []string) {
 	return list
 }
 
-// Say prints a line. Control characters in it are spelled out.
+// Say prints a line. Control characters in it are spelled out, and on a terminal sentences are broken between words.
 func (s *Session) Say(format string, args ...any) {
-	fmt.Fprintln(s.Out, plain.Text(fmt.Sprintf(format, args...)))
+	text := plain.Text(fmt.Sprintf(format, args...))
+	columns := 0
+	if file, ok := s.Out.(*os.File); ok {
+		columns, _, _ = term.GetSize(int(file.Fd())) // a pipe has none
+	}
+	for line := range strings.SplitSeq(text, "\n") {
+		if isSentence := line != "" && (unicode.IsLetter(rune(line[0])) || line[0] == '`' || line[0] == '*'); isSentence && columns > 0 {
+			line = wrap(line, columns)
+		}
+		fmt.Fprintln(s.Out, line)
+	}
+}
+
+// wrap breaks only at spaces, and not inside backquotes, so that an address or a command can be copied whole.
+func wrap(text string, columns int) string {
+	var out strings.Builder
+	line, word := 0, ""
+	for part := range strings.SplitAfterSeq(text, " ") {
+		if word += part; strings.Count(word, "`")%2 == 1 {
+			continue
+		}
+		if line > 0 && line+ansi.StringWidth(word) > columns {
+			out.WriteByte('\n')
+			line = 0
+		}
+		out.WriteString(word)
+		line, word = line+ansi.StringWidth(word), ""
+	}
+	return out.String() + word
 }

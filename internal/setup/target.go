@@ -27,6 +27,8 @@ type Target struct {
 	Flags func(*pflag.FlagSet)
 	// Add and Remove of an agent or the service are first run dry, to learn what they would change.
 	Add, Remove Step
+	// Check returns the target's own findings, for `doctor` and for the end of an agent's set-up. It may be nil.
+	Check func(context.Context, *Session) []Finding
 
 	// The rest is for agents.
 
@@ -38,8 +40,6 @@ type Target struct {
 	Route string
 	// Obstacle says what in the agent's own settings defeats the set-up, or returns "". It may be nil.
 	Obstacle func() string
-	// Check returns the agent's own findings, for `doctor` and for the end of its set-up. It may be nil.
-	Check func(context.Context, *Session) []Finding
 }
 
 // Kind says what the walk-through does with a target.
@@ -149,8 +149,11 @@ func (s *Session) askOnce(ctx context.Context, step Step, purpose, question stri
 		return cmp.Or(err, ErrDeclined)
 	}
 	s.agreed = true
-	defer func() { s.agreed = false }()
-	return step(ctx, s)
+	err = step(ctx, s)
+	if s.agreed = false; err == nil {
+		s.Say("Done.")
+	}
+	return err
 }
 
 func (s *Session) warn(ctx context.Context, target Target) {
@@ -159,7 +162,7 @@ func (s *Session) warn(ctx context.Context, target Target) {
 			s.Say("Warning: %s.", obstacle)
 		}
 	}
-	if target.Check != nil && !s.DryRun {
+	if target.Check != nil && target.Kind == Agent && !s.DryRun {
 		for _, found := range target.Check(ctx, s) {
 			if found.Level != OK {
 				s.Say("%s", strings.TrimSpace(fmt.Sprintf("Warning: %s. %s", found.Text, found.Fix)))

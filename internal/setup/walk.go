@@ -32,7 +32,8 @@ func (w walk) add(ctx context.Context, s *Session) error {
 	guided := s.Interactive() && !s.Yes && !s.DryRun
 	if guided {
 		s.Say("Beckon tells you when a coding agent stops to wait for you, and carries your answer back.")
-		s.Say("Set-up asks before each change, and `beckon setup --remove` undoes it.\n")
+		s.Say("Set-up asks before each change, and `beckon setup --remove` undoes it.")
+		s.Say("")
 	}
 	s.walking = true
 	failed := w.connectAgents(ctx, s)
@@ -160,15 +161,21 @@ func (w walk) sumUp(ctx context.Context, s *Session, agentsChanged bool) {
 		there, _ := s.WouldChange(ctx, t.Remove)
 		return there
 	})
-	switch status, err := s.Status(ctx); {
+	status, err := s.Status(ctx)
+	switch {
 	case err != nil && hasService:
-		todo = append(todo, "Beckon is not running: `beckon setup service` starts it again.")
+		todo = append(todo, "Beckon is not running, so nothing is relayed. Start it with `beckon setup service`, or by hand with `beckon serve`.")
 	case err != nil:
 		todo = append(todo, "Start Beckon with `beckon serve`, or at every login with `beckon setup service`. Until then nothing is relayed.")
 	case s.IsOld(status) && hasService:
 		todo = append(todo, "The Beckon that is running is not this one: `beckon setup service` restarts it.")
 	case s.IsOld(status):
 		todo = append(todo, fmt.Sprintf("The Beckon that is running is not this one: end it (process %d), and run `beckon serve` again.", status.PID))
+	}
+	for _, link := range status.Links {
+		if !link.OK && !link.Optional && link.Fix != "" {
+			todo = append(todo, fmt.Sprintf("%s: %s. %s", link.Name, link.Detail, link.Fix))
+		}
 	}
 	if agentsChanged {
 		todo = append(todo, "Restart the agents that are running now, so that they read their new settings.")
@@ -182,7 +189,7 @@ func (w walk) sumUp(ctx context.Context, s *Session, agentsChanged bool) {
 		s.heading("Next")
 	}
 	for _, line := range todo {
-		s.Say("- %s", line)
+		s.Say("* %s", line)
 	}
 	s.Say("`beckon open` shows the inbox, and `beckon doctor` checks all of this.")
 }
@@ -209,13 +216,13 @@ func (w walk) remove(ctx context.Context, s *Session) error {
 	if !kept {
 		s.closeCards(ctx, "")
 	}
-	s.sayWhatRemains(ctx)
+	s.sayWhatRemains(ctx, kept)
 	return err
 }
 
-func (s *Session) sayWhatRemains(ctx context.Context) {
-	if status, err := s.Status(ctx); err == nil && !s.DryRun {
-		s.Say("Beckon is still running, as process %d.", status.PID)
+func (s *Session) sayWhatRemains(ctx context.Context, kept bool) {
+	if status, err := s.Status(ctx); err == nil && !s.DryRun && !kept {
+		s.Say("The `beckon serve` that you started is still running. End it with Ctrl-C there, or with `kill %d`.", status.PID)
 	}
 	s.Say("Beckon's own settings and history stay in %s.", project.ShortDir(string(s.Home)))
 	cfg, _ := s.Config() // of a file that cannot be read there is nothing more to say

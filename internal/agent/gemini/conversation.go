@@ -156,6 +156,6 @@ func (c *conversation) resume(held source.Held, m memo) {
 	case !first.Kind.Permits().Stop: // only the hooks would have told its end, and they were not heard
 		ask.Settle(source.Elsewhere())
 	case c.read().since.After(first.AskedAt):
-		ask.Settle(source.Dropped(source.Overtaken(source.Name(Name))))
+		ask.Settle(source.Dropped(source.Overtaken(first.Agent.Product())))
 	}
 }

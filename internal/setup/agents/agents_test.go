@@ -36,6 +36,7 @@ func newScratch(t *testing.T) scratch {
 	t.Helper()
 	dir := t.TempDir()
 	t.Setenv("HOME", dir)
+	t.Setenv("PATH", dir) // no agent of this machine is asked for its release
 	for name := range strings.FieldsSeq("BECKON_HOME CLAUDE_CONFIG_DIR CODEX_HOME GEMINI_CLI_HOME XDG_CONFIG_HOME OPENCODE_CONFIG OPENCODE_CONFIG_DIR") {
 		t.Setenv(name, "")
 	}

@@ -45,7 +45,7 @@ func target(system string) setup.Target {
 	return setup.Target{
 		Name: "service", Title: "Start at login", Short: "Start Beckon at login, with systemd or launchd", Kind: setup.Service,
 		Purpose: "Beckon relays only while it runs. As a service of your user it starts now, at every login, and again if it ends.",
-		Add:     v.add, Remove: v.remove,
+		Add:     v.add, Remove: v.remove, Check: v.check,
 	}
 }
 
@@ -102,6 +102,17 @@ func (v service) remove(ctx context.Context, s *setup.Session) error {
 	}
 	s.Say("The service has stopped, and no longer starts at login.")
 	return nil
+}
+
+// check is for a service that is installed.
+func (v service) check(ctx context.Context, s *setup.Session) []setup.Finding {
+	if v.running(ctx) {
+		return nil
+	}
+	return []setup.Finding{{
+		Level: setup.Note, Text: "installed, but not running",
+		Fix: "End any `beckon serve` that you started yourself, and run `beckon setup service`. Its log: " + v.logs(s),
+	}}
 }
 
 func byHand(s *setup.Session) string {
