@@ -35,7 +35,7 @@ func open(t failer, ask question.Ask) notify.Question {
 	if err != nil {
 		t.Fatal(err)
 	}
-	questions[0].ID = "k3f9x2mq00"
+	questions[0].ID, questions[0].Note = "k3f9x2mq00", ask.Note
 	return notify.Mask(questions[0])
 }
 
