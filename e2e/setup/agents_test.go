@@ -48,12 +48,11 @@ func (d *desk) withSystemPrograms() {
 }
 
 // install puts a real agent on the PATH.
-func (d *desk) install(folder, program string) string {
+func (d *desk) install(folder, program string) {
 	link := d.Home + "/bin/" + program
 	if err := os.Symlink(rig.Tool(d.T, folder, program), link); err != nil {
 		d.T.Fatal(err)
 	}
-	return link
 }
 
 func (d *desk) moveBeckonHome(name string) string {

@@ -12,6 +12,7 @@ func envValues(text string, whole bool) (values []run) {
 	if !strings.Contains(text, ".env") {
 		return nil
 	}
+	values = make([]run, 0, strings.Count(text, "\n")+1)
 	env, at := false, 0
 	for line := range strings.Lines(text) {
 		start := at
@@ -68,9 +69,10 @@ func wholeValueEnd(line string, i int) int {
 	end := max(i, len(strings.TrimRight(line, " \t\r\n")))
 	quote := charAt(line, i-1)
 	for j := i; j < end && oneOf(quote, `"'`); j++ {
-		if line[j] == '\\' {
+		switch line[j] {
+		case '\\':
 			j++
-		} else if line[j] == quote {
+		case quote:
 			return j
 		}
 	}

@@ -59,7 +59,7 @@ func (m *Mask) Detail(text string) (string, Report) {
 // does not add, values are hidden whole, and that is never risky.
 func (m *Mask) Diff(text string) (string, Report) {
 	found := m.find(text, envValues(text, true))
-	return hide(text, merge(widenUnadded(text, found)))
+	return hide(text, merge(widenUnadded(text, found), nil))
 }
 
 // kind is what a hidden run is, as far as its risk goes.
@@ -84,8 +84,15 @@ type run struct {
 
 // find returns the runs to hide, in order and apart, with the given ones among them.
 func (m *Mask) find(text string, given []run) []run {
-	found := scan(text)
-	scanned := len(found)
+	scanned := scan(text)
+	more := make([]run, 0, len(given))
+	for _, value := range given {
+		if value.kind != unadded {
+			more = appendValue(more, scanned, text, value.start, value.end)
+		} else if !isToken(scanned, value.start, value.end) {
+			more = append(more, value)
+		}
+	}
 	for _, secret := range m.own {
 		for at := 0; ; at += len(secret) {
 			i := strings.Index(text[at:], secret)
@@ -93,20 +100,14 @@ func (m *Mask) find(text string, given []run) []run {
 				break
 			}
 			at += i
-			found = appendValue(found, found[:scanned], text, at, at+len(secret))
+			more = appendValue(more, scanned, text, at, at+len(secret))
 		}
 	}
-	for _, value := range given {
-		if value.kind != unadded {
-			found = appendValue(found, found[:scanned], text, value.start, value.end)
-		} else if !isToken(found[:scanned], value.start, value.end) {
-			found = append(found, value)
-		}
+	if len(more) == 0 {
+		return scanned
 	}
-	if len(found) == scanned {
-		return found
-	}
-	return merge(found)
+	slices.SortFunc(more, order)
+	return merge(scanned, more)
 }
 
 // appendValue adds the harmless runs of text[start:end], unless that is a known token, whose prefix stays in view.
@@ -133,11 +134,18 @@ func appendRuns(found []run, text string, start, end int) []run {
 	return found
 }
 
-// merge orders runs, and joins those that overlap.
-func merge(found []run) []run {
-	slices.SortFunc(found, func(a, b run) int { return cmp.Or(a.start-b.start, b.end-a.end) })
-	merged := found[:0]
-	for _, r := range found {
+// order puts the longer of two runs that start together first.
+func order(a, b run) int { return cmp.Or(a.start-b.start, b.end-a.end) }
+
+// merge makes one list of two that are in order, and joins the runs that overlap.
+func merge(a, b []run) []run {
+	merged := make([]run, 0, max(len(a), len(b)))
+	for len(a)+len(b) > 0 {
+		if len(a) == 0 || len(b) > 0 && order(b[0], a[0]) < 0 {
+			a, b = b, a
+		}
+		r := a[0]
+		a = a[1:]
 		if len(merged) == 0 || r.start >= merged[len(merged)-1].end {
 			merged = append(merged, r)
 			continue

@@ -25,7 +25,7 @@ func scan(text string) []run {
 // word looks at text[start:end] and what follows it, and returns where to go on.
 func (s *scanner) word(start, end int) int {
 	text, next := s.text, charAt(s.text, end)
-	if end-start >= minBody || next == '.' {
+	if end-start >= minBody || next == '.' && (text[start:end] == "ya29" || skip(text, end+1, word)-end > minBody) {
 		if r, ok := tokenAt(text, afterEscape(text, start)); ok {
 			return s.add(r)
 		}
