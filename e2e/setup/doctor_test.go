@@ -89,6 +89,7 @@ func TestDoctorNoticesADowngrade(t *testing.T) {
 	d.Run("setup", "gemini", "--yes")
 	d.script("gemini", "echo 0.1.5")
 	d.expect(1, "doctor", "", "✗ gemini 0.1.5: older than", "`beckon setup gemini --remove`")
+	d.expect(1, "setup gemini --yes", "", "is too old", "`beckon setup gemini --remove`")
 	d.expect(0, "setup gemini --remove --yes", "")
 	d.expect(0, "doctor", "")
 }

@@ -144,3 +144,16 @@ func TestRemovingLeavesNoCardThatLooksLive(t *testing.T) {
 		})
 	}
 }
+
+func TestAHubGetsTurnsOnlyWhenAskedFor(t *testing.T) {
+	d, hub := newDesk(t), rig.NewHub(t, "")
+	token := hub.Token("laptop") + "\n"
+	d.expect(0, "setup hub --yes --url "+hub.URL(), token, "`beckon setup hub --turns`")
+	d.expect(1, "doctor", "", "sent to no chat")
+	d.expect(0, "setup hub --yes --turns", "")
+	d.expect(1, "doctor", "", "✓ finished and failed turns: sent to the hub")
+	if config := d.read(".beckon/config.toml"); !strings.Contains(config, `"approval"`) {
+		t.Errorf("the other kinds are no longer shared:\n%s", config)
+	}
+	d.expect(0, "setup hub --remove --yes", "", "`beckon machine remove NAME`")
+}

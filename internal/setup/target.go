@@ -118,10 +118,15 @@ func (s *Session) refuseOld(ctx context.Context, target Target) error {
 	if release == "" {
 		s.Say("Warning: `%s --version` gives no release here. Beckon needs %s %s or later.", target.Program, target.title(), target.Oldest[0])
 	}
-	if needed, old := target.TooOld(release); old {
-		return fmt.Errorf("%s %s is too old: Beckon needs %s or later. Upgrade it, then run `beckon setup %s` again", target.title(), release, needed, target.Name)
+	needed, old := target.TooOld(release)
+	if !old {
+		return nil
 	}
-	return nil
+	fix := fmt.Sprintf("Upgrade it, then run `beckon setup %s` again", target.Name)
+	if present, _ := s.WouldChange(ctx, target.Remove); present {
+		fix += fmt.Sprintf(". Until then, take Beckon's earlier entry out with `beckon setup %s --remove`, since it may make this release ignore your other settings", target.Name)
+	}
+	return fmt.Errorf("%s %s is too old: Beckon needs %s or later. %s", target.title(), release, needed, fix)
 }
 
 // askOnce runs a step after one question for all of its edits, which it lists and shows only on request.

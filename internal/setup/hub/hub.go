@@ -20,6 +20,7 @@ import (
 // Target is `beckon setup hub`.
 func Target() setup.Target {
 	var given config.Hub
+	turns := setup.TurnsOffer{Target: "hub", Place: "the hub"}
 	return setup.Target{
 		Name:  "hub",
 		Short: "Show this machine's questions on a hub",
@@ -27,13 +28,14 @@ func Target() setup.Target {
 			flags.StringVar(&given.URL, "url", "", "the hub's `address`, like https://hub.example:7717")
 			flags.StringVar(&given.CA, "ca", "", "trust only the certificate in this PEM `file`")
 			flags.BoolVar(&given.PlainHTTP, "plain-http", false, "allow http:// beyond this machine")
+			flags.BoolVar(&turns.Wanted, "turns", false, "share finished and failed turns too, whose replies are an agent's next prompt")
 		},
-		Add:    func(ctx context.Context, s *setup.Session) error { return enrol(ctx, s, given) },
+		Add:    func(ctx context.Context, s *setup.Session) error { return enrol(ctx, s, given, turns) },
 		Remove: setup.RemoveTable("hub"),
 	}
 }
 
-func enrol(ctx context.Context, s *setup.Session, given config.Hub) error {
+func enrol(ctx context.Context, s *setup.Session, given config.Hub, turns setup.TurnsOffer) error {
 	cfg, err := s.Config()
 	if err != nil {
 		return err
@@ -59,7 +61,11 @@ func enrol(ctx context.Context, s *setup.Session, given config.Hub) error {
 		return fmt.Errorf("nothing was changed: %w", err)
 	}
 	s.Say("The hub knows this machine as %q.", name)
-	s.Say("Whoever may answer approvals on the hub can run commands here; [hub] kinds limits that.")
+	s.Say("It is sent this machine's questions, commands, diffs and plans whole. Whoever may answer approvals there can run commands here; [hub] kinds limits that.")
+	kinds, err := s.OfferTurns(ctx, turns, &hub.Kinds)
+	if err != nil {
+		return err
+	}
 
 	keys := []setup.Key{{Name: "url", Value: hub.URL}}
 	if hub.Token != fromEnv {
@@ -71,7 +77,7 @@ func enrol(ctx context.Context, s *setup.Session, given config.Hub) error {
 	if given.PlainHTTP {
 		keys = append(keys, setup.Key{Name: "plain_http", Value: true})
 	}
-	if err := s.Configure(ctx, "hub", keys...); err != nil {
+	if err := s.Configure(ctx, "hub", append(keys, kinds...)...); err != nil {
 		return err
 	}
 	return s.TestQuestion(ctx, "the hub's chat or web inbox")
