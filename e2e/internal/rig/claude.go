@@ -37,12 +37,17 @@ func (m *Machine) ClaudeRelease(release, modelURL string) *Claude {
 	m.Env = append(m.Env, "CLAUDE_CONFIG_DIR="+m.Home+"/.claude", "ANTHROPIC_BASE_URL="+modelURL, "ANTHROPIC_API_KEY="+key,
 		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_AUTOUPDATER=1")
 	program := Tool(m.T, "claude-"+release, "claude")
+	m.putOnPath(program)
+	return &Claude{m, program}
+}
+
+// putOnPath lets set-up and doctor find a program.
+func (m *Machine) putOnPath(program string) {
 	for i, variable := range m.Env {
 		if dirs, ok := strings.CutPrefix(variable, "PATH="); ok {
 			m.Env[i] = "PATH=" + filepath.Dir(program) + ":" + dirs
 		}
 	}
-	return &Claude{m, program}
 }
 
 // Open starts Claude Code in a new pane, and waits until it takes a prompt.

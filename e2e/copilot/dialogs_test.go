@@ -1,0 +1,183 @@
+//go:build agents
+
+package copilot_test
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/beckon/beckon/client"
+	"github.com/beckon/beckon/e2e/internal/model"
+	"github.com/beckon/beckon/e2e/internal/rig"
+	"github.com/beckon/beckon/question"
+)
+
+func (p *program) awaitHeard(text string) {
+	p.T.Helper()
+	rig.Eventually(p.T, func() error {
+		if n := p.Heard(text); n != 1 {
+			return fmt.Errorf("the model has had %q %d times, among %+v", text, n, p.Results())
+		}
+		return nil
+	})
+}
+
+// awaitTurn waits for an open turn that holds the text.
+func (p *program) awaitTurn(text string) (turn question.Question) {
+	p.T.Helper()
+	rig.Eventually(p.T, func() error {
+		for q, err := range p.Client.Find(p.T.Context(), client.Filter{States: []question.State{question.Open}, Turns: true}) {
+			if turn = q; err != nil || q.Kind == question.KindTurn && strings.Contains(q.Question, text) {
+				return err
+			}
+		}
+		return fmt.Errorf("no open turn holds %q; the last that is open is %+v", text, turn)
+	})
+	return turn
+}
+
+func (p *program) deliver(q question.Question, reply ...string) {
+	p.T.Helper()
+	p.Run(append([]string{"answer", q.ID}, reply...)...)
+	p.AwaitState(q.ID, question.Delivered)
+}
+
+func TestDialogs(t *testing.T) {
+	t.Parallel()
+	p := install(rig.NewMachine(t).Serve())
+	c := p.open()
+
+	t.Log("a form's fields arrive as their types")
+	c.play(askUser("Set it up", map[string]any{
+		"a_checks": map[string]any{"type": "array", "items": oneOf("Lint", "Unit")},
+		"b_dry":    map[string]any{"type": "boolean", "title": "Dry run"},
+		"c_count":  map[string]any{"type": "integer"},
+		"d_region": map[string]any{"type": "string", "oneOf": []map[string]string{{"const": "eu", "title": "Europe"}, {"const": "us", "title": "America"}}},
+		"e_name":   oneOf("Red", "Blue"),
+	}))
+	form := p.AwaitOpen(5)
+	if refused := p.Start("answer", form[2].ID, "many").Wait(); refused.Status != 1 {
+		t.Errorf("text for a number ended with %+v", refused)
+	}
+	for i, reply := range []string{"Lint, Unit", "No", "3", "America"} {
+		p.Run("answer", form[i].ID, reply)
+	}
+	p.deliver(form[4], "紫色,\nplease")
+	p.awaitHeard("a_checks=Lint, Unit, b_dry=false, c_count=3, d_region=us, e_name=紫色,\nplease")
+
+	t.Log("a choice with no text is named to the model")
+	c.play(askUser("When?", map[string]any{"day": oneOf("", "Friday")}))
+	p.deliver(p.AwaitOpen(1)[0], "--option", "1")
+	p.awaitHeard("Option 1")
+
+	t.Log("an answer that Copilot cuts is not called delivered")
+	c.play(askUser("Why?", map[string]any{"why": map[string]string{"type": "string"}}))
+	q := p.AwaitOpen(1)[0]
+	p.Run("answer", q.ID, strings.Repeat("因为", 8000))
+	p.AwaitState(q.ID, question.Unconfirmed)
+
+	t.Log("a new file, whole")
+	notes, content := p.Project+"/notes.txt", strings.Repeat("one\n", 3000)+"last\n"
+	c.play(model.Use("create", map[string]string{"path": notes, "file_text": content}))
+	if q = p.AwaitOpen(1)[0]; !strings.HasPrefix(q.Detail, "--- /dev/null\n+++ "+notes+"\n@@") || strings.Count(q.Detail, "\n+one") != 3000 {
+		t.Errorf("the diff is %.300q", q.Detail)
+	}
+	p.deliver(q, "Allow")
+
+	t.Log("a wider permission ends the asking")
+	c.play(bash("touch a"), bash("touch b"), model.HostStep{Text: "Both are made."})
+	p.deliver(p.AwaitOpen(1)[0], "Allow touch for this session")
+	p.awaitTurn("Both are made.")
+	if _, err := os.Stat(p.Project + "/b"); err != nil {
+		t.Error(err)
+	}
+
+	t.Log("a plain Deny ends the turn, which must not be silent")
+	step := bash("mkdir " + p.Home + "/outside")
+	step.Text = "I need a folder."
+	c.play(step)
+	if q = p.AwaitOpen(1)[0]; !strings.Contains(q.Question, p.Home+"/outside, outside the folders") || q.Context != step.Text {
+		t.Errorf("the approval is %+v", q)
+	}
+	p.deliver(q, "Deny")
+	p.awaitTurn(step.Text)
+
+	t.Log("a plan, and a reply that keeps plan mode")
+	c.AwaitIdle()
+	c.pane.Keys("BTab")
+	c.pane.Await("Plan ·")
+	exit := model.Use("exit_plan_mode", map[string]string{"summary": "1. Add storage\n2. Test it"})
+	p.deliver(p.awaitTurn(step.Text), p.scene(exit, exit, model.HostStep{Text: "Carried out."}))
+	if q = p.AwaitOpen(1)[0]; q.Kind != question.KindPlan || !strings.Contains(q.Detail, "2. Test it") {
+		t.Errorf("the plan is %+v", q)
+	}
+	p.deliver(q, "--option", "2", "--text", "Skip the tests")
+	p.awaitHeard("Skip the tests")
+	p.deliver(p.AwaitOpen(1)[0], "Approve")
+	p.awaitTurn("Carried out.")
+
+	t.Log("a background command is named")
+	c.play(model.Use("bash", map[string]string{"command": "sleep 600", "description": "Serve the site", "mode": "async"}), model.HostStep{Text: "It is up."})
+	p.deliver(p.AwaitOpen(1)[0], "Allow")
+	if q = p.awaitTurn("It is up."); !strings.Contains(q.Note.Text, "Serve the site") {
+		t.Errorf("the note is %+v", q.Note)
+	}
+}
+
+func TestAPromptThatBeginsBeforeTheExtensionHasLoaded(t *testing.T) {
+	rig.Long(t) // the conformance suite meets this too, after its /clear
+	t.Parallel()
+	p := install(rig.NewMachine(t).Serve())
+	p.open("--interactive", p.scene(askUser("Which colour?", map[string]any{"colour": oneOf("Red", "Blue")})))
+	p.deliver(p.AwaitOpen(1)[0], "Blue")
+	p.awaitHeard("Blue")
+}
+
+func TestPromptModeRaisesNothing(t *testing.T) {
+	t.Parallel()
+	p := install(rig.NewMachine(t).Serve())
+	hold := make(chan struct{})
+	run := rig.Start(t, p.copilot.Command("-p", p.scene(bash("touch a"), model.HostStep{Text: "Done.", Hold: hold})))
+	p.awaitHeard("Permission denied")
+	if agents, err := p.Client.Agents(t.Context()); err != nil || len(agents) > 0 {
+		t.Errorf("the agents are %+v (%v)", agents, err)
+	}
+	close(hold)
+	if result := run.Wait(); result.Status != 0 || len(p.Questions()) > 0 {
+		t.Errorf("it ended with %+v, and Beckon has %+v", result, p.Questions())
+	}
+}
+
+func TestSetupLeavesTheSettingsAsTheyWere(t *testing.T) {
+	t.Parallel()
+	m := rig.NewMachine(t).Serve()
+	m.Copilot(model.NewHosts(t).URL)
+	settings, extension := m.Home+"/.copilot/settings.json", m.Home+"/.copilot/extensions/beckon"
+	for _, own := range []string{
+		"// mine\r\n{\r\n\t\"theme\": \"dark\"\r\n}\r\n",
+		`{"enabledFeatureFlags": {"EXTENSIONS": false}}`,
+		`{"enabledFeatureFlags": {"EXTENSIONS": true}}`,
+	} {
+		m.WriteFile(settings, own)
+		if said := m.Run("setup", "copilot", "--yes"); !strings.Contains(said, "enabledFeatureFlags.EXTENSIONS") || !strings.Contains(said, "It will ask") {
+			t.Errorf("set-up says:\n%s", said)
+		}
+		if saved, err := os.ReadFile(settings); !strings.Contains(strings.ReplaceAll(string(saved), " ", ""), `"EXTENSIONS":true`) {
+			t.Errorf("the settings are %s (%v)", saved, err)
+		}
+		m.Run("setup", "copilot", "--remove", "--yes")
+		if saved, err := os.ReadFile(settings); string(saved) != own {
+			t.Errorf("%q has become %q (%v)", own, saved, err)
+		}
+		if _, err := os.Stat(extension); !os.IsNotExist(err) {
+			t.Errorf("the extension's folder is left: %v", err)
+		}
+	}
+	m.Run("setup", "copilot", "--yes")
+	m.WriteFile(settings, "{}")
+	if got := m.Start("doctor").Wait(); got.Status != 1 || !strings.Contains(got.Stdout, "extensions are off") {
+		t.Errorf("doctor ended with %+v", got)
+	}
+}
