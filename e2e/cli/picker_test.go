@@ -108,6 +108,7 @@ func TestThePickerFollowsChanges(t *testing.T) {
 	pane.Await("1 open question, 1 stopped agent")
 	pane.Keys("Enter")
 	pane.Await("│ make second") // the focus stayed on it
+	pane.Await("> Decide later")
 
 	pane.Keys("n", "Enter")
 	pane.Await("Tell the agent why")

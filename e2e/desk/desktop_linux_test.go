@@ -13,6 +13,7 @@ import (
 	"github.com/godbus/dbus/v5"
 	"github.com/godbus/dbus/v5/prop"
 
+	"github.com/beckon/beckon/e2e/internal/model"
 	"github.com/beckon/beckon/e2e/internal/rig"
 	"github.com/beckon/beckon/question"
 )
@@ -95,6 +96,9 @@ func TestNotificationsOnARealDesktop(t *testing.T) {
 	m.WriteFile(m.Home+"/dunstrc", "[global]\norigin = top-left\noffset = 0x0\nmarkup = full\nmouse_left_click = do_action\n")
 	own(m, "org.gnome.Mutter.IdleMonitor", "mutter", "--x11", "--sm-disable")
 	own(m, "org.freedesktop.Notifications", "dunst", "-config", m.Home+"/dunstrc")
+	llm := model.NewHosts(t)
+	claude := m.Claude(llm.URL)
+	m.Run("setup", "claude", "--yes")
 	d := sitDown(m.Serve())
 	// dunst counts a notification before its window is there to be clicked.
 	click := func() {
@@ -115,8 +119,11 @@ func TestNotificationsOnARealDesktop(t *testing.T) {
 		t.Errorf("the body is %q", got)
 	}
 
-	t.Log("a click lands in the pane, and answers nothing")
-	pane, q := d.asker("Click me?")
+	t.Log("a click lands in the agent's pane, and answers nothing")
+	pane := claude.Open(d.tmux, "--permission-mode", "default")
+	llm.Scene("deploy", model.Use("Bash", map[string]string{"command": "touch deployed"}))
+	pane.Submit("play deploy")
+	q = d.AwaitOpen(1)[0]
 	d.awaitNotifications(1)
 	click()
 	d.awaitShowing(pane)

@@ -3,6 +3,7 @@
 package desk_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"testing"
 	"time"
@@ -81,6 +82,17 @@ func TestAFinishedTurnGoesToChatOnceThePersonHasLeft(t *testing.T) {
 	stop()
 	d.Run("jump")
 	d.awaitShowing(agent)
+
+	var agents []question.AgentStatus
+	if err := json.Unmarshal([]byte(d.Run("agents", "--json")), &agents); err != nil || len(agents) != 1 {
+		t.Fatalf("the agents are %+v: %v", agents, err)
+	}
+	llm.Scene("push", model.HostStep{Text: "Pushed."})
+	d.Run("tell", agents[0].ID, "play push")
+	d.AwaitState(agents[0].Question, question.Delivered)
+	if n := llm.Heard("play push"); n != 1 {
+		t.Errorf("the model got the prompt %d times", n)
+	}
 }
 
 // BenchmarkLeaving times how long after `idle` has passed a waiting turn reaches chat.

@@ -117,7 +117,7 @@ func (o output) status(s health.Status) {
 	o.linef("\nAgents:")
 	for _, agent := range s.Agents {
 		o.entry("  ", normal, describeAgent(agent))
-		o.entry("    answers go by: ", normal, plain.Line(agent.Route))
+		o.entry("    reached by: ", normal, plain.Line(agent.Route))
 		if agent.NotRelayed != "" {
 			o.entry("    not relayed: ", yellow, plain.Line(agent.NotRelayed))
 		}
