@@ -47,7 +47,7 @@ func startDisplay(m *rig.Machine) string {
 }
 
 // own starts a program, and waits until it has a name on the session bus.
-func own(m *rig.Machine, name, program string, args ...string) *rig.Process {
+func own(m *rig.Machine, name, program string, args ...string) {
 	p := rig.Start(m.T, m.Command(program, args...))
 	rig.Eventually(m.T, func() error {
 		err := m.Command("dbus-send", "--session", "--print-reply", "--dest=org.freedesktop.DBus", "/", "org.freedesktop.DBus.GetNameOwner", "string:"+name).Run()
@@ -56,7 +56,6 @@ func own(m *rig.Machine, name, program string, args ...string) *rig.Process {
 		}
 		return nil
 	})
-	return p
 }
 
 func output(m *rig.Machine, program string, args ...string) string {

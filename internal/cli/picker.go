@@ -48,7 +48,7 @@ func runPicker(ctx context.Context, c *client.Client, out output, queue bool, ar
 		err = p.answerAll(ctx)
 	}
 	if errors.Is(err, menu.ErrLeft) || errors.Is(err, errJumped) || ctx.Err() != nil {
-		return nil //nolint:nilerr // the person has left
+		return nil
 	}
 	return err
 }
@@ -170,10 +170,10 @@ func (p picker) present(ctx context.Context, q question.Question, choices menu.L
 	}) {
 		draft.options(q)
 	}
-	if terminalOnly(q) {
+	if terminalOnly(q) && q.Note.Text == "" {
 		draft.linef("\nOnly the agent's own terminal can answer this.")
 	}
-	draft.block(faint, "  ", plain.Line(q.Note.Text))
+	draft.block(faint, "Note: ", plain.Line(q.Note.Text))
 	if rows := strings.Split(strings.TrimSuffix(text.String(), "\n"), "\n"); len(rows)+1+choices.Rows() > p.menu.Height() {
 		if err := p.menu.Page(ctx, rows); err != nil {
 			return err
@@ -242,11 +242,11 @@ func choicesOf(q question.Question) menu.List {
 
 // readOptions returns the options that a number or a label names, when typed at the list.
 func readOptions(q question.Question, typed string) ([]int, error) {
-	q.Rule = nil // it judges the whole answer, of which this may be a part
-	answer, err := q.Resolve(question.Reply{Typed: typed, Numbered: true, SawAll: true})
-	if option, _, ok := readVerdict(q, []string{typed}); ok && err != nil {
+	if option, _, ok := readVerdict(q, []string{typed}); ok {
 		return []int{option}, nil
 	}
+	q.Rule = nil // it judges the whole answer, of which this may be a part
+	answer, err := q.Resolve(question.Reply{Typed: typed, Numbered: true, SawAll: true})
 	if question.ReasonOf(err) == question.Ambiguous {
 		return nil, errors.New("that fits several options: use ↑↓")
 	}

@@ -92,7 +92,7 @@ func (o output) question(q question.Question) {
 		o.linef("")
 		o.block(normal, detailMargin, show.Detail(q.Detail))
 	}
-	if q.Incomplete && len(q.Can) > 0 {
+	if q.Incomplete && len(q.Can) > 0 && q.Note.Text == "" { // a note gives its own reason
 		o.linef("\n%s", o.paint(yellow, "Beckon could not get all of this, so it can be allowed only in the agent's terminal."))
 	}
 }

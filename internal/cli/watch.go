@@ -32,7 +32,7 @@ by the time it is read may be left out, but never the latest.`,
 			for q, err := range c.Watch(ctx, client.Watching{Since: now, Turns: true}) {
 				switch {
 				case ctx.Err() != nil:
-					return nil //nolint:nilerr // an interruption is how it ends
+					return nil // an interruption is how it ends
 				case err != nil:
 				case asJSON:
 					err = printJSON(out, q)

@@ -88,7 +88,7 @@ func (n *Notifier) Run(ctx context.Context) error {
 	for pause := (backoff.Pauses{First: time.Second, Longest: time.Minute}); ; {
 		err := n.follow(ctx)
 		if ctx.Err() != nil {
-			return nil //nolint:nilerr // it was told to stop
+			return nil
 		}
 		n.opts.Log.Warn("cannot follow the inbox for desktop notifications", "error", err)
 		pause.Wait(ctx)
