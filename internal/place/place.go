@@ -111,7 +111,7 @@ func devicePath(number uint64) string {
 		paths, _ := filepath.Glob(pattern) // it fails only for a bad pattern
 		for _, path := range paths {
 			var st unix.Stat_t
-			if unix.Stat(path, &st) == nil && uint64(st.Rdev) == number { //nolint:unconvert // narrower on macOS
+			if unix.Stat(path, &st) == nil && uint64(st.Rdev) == number { //nolint:unconvert,nolintlint // it is narrower on macOS, and only there
 				return path
 			}
 		}
