@@ -90,6 +90,7 @@ func TestAFinishedTurnGoesToChatOnceThePersonHasLeft(t *testing.T) {
 	llm.Scene("push", model.HostStep{Text: "Pushed."})
 	d.Run("tell", agents[0].ID, "play push")
 	d.AwaitState(agents[0].Question, question.Delivered)
+	agent.Await("Pushed.") // Claude Code has the prompt a moment before its model does
 	if n := llm.Heard("play push"); n != 1 {
 		t.Errorf("the model got the prompt %d times", n)
 	}
