@@ -84,7 +84,7 @@ func ProfileFor(version string) (Profile, bool) {
 // NearestRelease returns the newest verified release that is not newer than
 // version. It is the oldest for a version before them all, and the newest for
 // one that has no number. Its profile is the best guide to the messages and
-// records of an unverified release, and no guide to its screen.
+// records of an unverified release, and not good enough to type by.
 func NearestRelease(version string) string {
 	all := Releases()
 	want, ok := releaseNumber(version)

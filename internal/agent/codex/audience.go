@@ -26,7 +26,8 @@ func (t *thread) audience() audience {
 	switch {
 	case t.host == nil:
 		return gone
-	case t.replaced.After(t.history.prompted):
+	case t.replaced.After(t.history.prompted),
+		t.onScreen() && t.host.typed.Load() > latest(t.history.typed, t.since()).UnixNano():
 		return left
 	case !t.rival.After(t.history.prompted) || t.running(): // sub-agents start during a turn, and /new does not
 		return present

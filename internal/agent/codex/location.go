@@ -72,6 +72,19 @@ type host struct {
 	*holder.Process
 	conn  atomic.Pointer[appserver.Conn]
 	ended atomic.Bool
+	// typed is when a person last typed in any thread of a terminal, in Unix nanoseconds.
+	// That is the only sign of /resume to a thread whose lock the terminal has kept.
+	typed atomic.Int64
+}
+
+// noteTyped reports whether the time is the latest so far.
+func (h *host) noteTyped(at time.Time) bool {
+	for {
+		last := h.typed.Load()
+		if at.UnixNano() <= last || h.typed.CompareAndSwap(last, at.UnixNano()) {
+			return at.UnixNano() > last
+		}
+	}
 }
 
 // connect returns a live connection, making one if need be. Of threads that dial at once, the first wins.

@@ -212,6 +212,9 @@ func (t *thread) catchUp(ctx context.Context) error {
 	}
 	if at := t.history.typed; at.After(typed) && !at.Before(since) && t.attended() {
 		t.Typed(at)
+		if t.onScreen() && t.host.noteTyped(at) && !t.replaced.IsZero() {
+			t.rescan() // which wakes the thread that the person has come back from
+		}
 	}
 	return err
 }

@@ -37,16 +37,13 @@ func TestOnlyTheLastTurnOfALiveTerminalIsRaised(t *testing.T) {
 	dead := f.thread("dead")
 	dead.event("task_complete")
 	dead.lock.Close()
-	resumed := f.thread("resumed")
+	inATerminal := func(s *script) { s.holdAs("resume") }
+	resumed := f.threadHeldBy("resumed", inATerminal)
 	resumed.write(strings.Replace(line("event_msg", object{"type": "task_complete"}), fmt.Sprint(time.Now().UTC().Year()), "2001", 1))
-	interrupted := f.thread("interrupted")
-	interrupted.event("turn_aborted")
+	f.threadHeldBy("interrupted", inATerminal).event("turn_aborted")
 	f.threadHeldBy("script", func(s *script) { s.holdAs("exec") }).event("task_complete")
 	f.threadHeldBy("editor", func(s *script) { s.holdAs("app-server") }).event("task_complete")
 	live := f.thread("live")
-	for _, s := range []*script{resumed, interrupted, live} { // or each would be the /new of the one before
-		f.check(os.Chtimes(s.lock.Name(), time.Time{}, time.Now().Truncate(time.Hour*24*365)))
-	}
 	for range 50 {
 		live.event("task_complete")
 		live.prompt("Again.")
@@ -83,6 +80,20 @@ func TestQueuedReplyIsTakenBack(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestGoingBackToAnOlderThreadWithdrawsTheNewerTurn(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, quoteRelease)
+	older := f.thread("older")
+	older.event("task_complete")
+	f.check(os.Chtimes(older.lock.Name(), time.Time{}, time.Now().Add(-time.Hour)))
+	newer := f.thread("newer")
+	f.start()
+	id := newer.finish("Done here.")
+	older.prompt("Back to this.")
+	f.awaitState(id, question.Withdrawn, "new_thread")
+	older.finish("Done there.")
 }
 
 func TestReplyThatWasMarkedAndNeverSentIsAskedForAgain(t *testing.T) {
