@@ -19,7 +19,7 @@ import (
 func TestConformanceShared(t *testing.T) {
 	t.Parallel()
 	conformance.Run(t, conformance.Agent{
-		Name:      "Codex, shared app-server",
+		Name:      "Codex",
 		Questions: conformance.Answered, Approvals: conformance.Answered, Turns: conformance.Answered,
 		Start: func(m *rig.Machine) conformance.Program {
 			d := newDesk(m, newest, "default_mode_request_user_input = true\n")

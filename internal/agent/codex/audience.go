@@ -27,7 +27,7 @@ func (t *thread) audience() audience {
 	case t.host == nil:
 		return gone
 	case t.replaced.After(t.history.prompted),
-		t.onScreen() && t.host.typed.Load() > latest(t.history.typed, t.since()).UnixNano():
+		t.onScreen() && t.host.typed.Load() > latest(t.typed, t.since()).UnixNano():
 		return left
 	case !t.rival.After(t.history.prompted) || t.running(): // sub-agents start during a turn, and /new does not
 		return present
@@ -55,4 +55,4 @@ func (t *thread) audienceOf(m memo) audience {
 func (t *thread) attended() bool { return t.onScreen() || t.shared() && !t.meta.SubAgent }
 
 // windowClosed reports whether the terminal has exited, while the shared server still holds the thread.
-func (t *thread) windowClosed() bool { return t.window.closed.After(t.history.typed) }
+func (t *thread) windowClosed() bool { return t.window.closed.After(t.typed) }

@@ -6,9 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"net/http"
 	"strings"
-	"time"
 
 	"github.com/beckon/beckon/internal/jsonlimit"
 	"github.com/beckon/beckon/internal/wire"
@@ -23,7 +21,6 @@ const (
 	maxHookBytes = 8 << 20
 	// maxHookText is as much of a command or a patch as an announcement shows.
 	maxHookText = 128 << 10
-	hookTimeout = 5 * time.Second
 )
 
 // hookApproval is what the hook tells the daemon.
@@ -49,14 +46,7 @@ func Hook(ctx context.Context, socket string, stdin io.Reader) error {
 			*text, p.Incomplete = strings.ToValidUTF8((*text)[:maxHookText], ""), true
 		}
 	}
-	conn, err := wire.Connect(wire.Address{Socket: socket})
-	if err != nil {
-		return err
-	}
-	defer conn.Close()
-	ctx, cancel := context.WithTimeout(ctx, hookTimeout)
-	defer cancel()
-	return conn.Call(ctx, http.MethodPost, "/v1/hooks/"+Name, hookApproval{event.Session, p}, nil)
+	return wire.Tell(ctx, socket, Name, hookApproval{event.Session, p})
 }
 
 // Handle announces the approval that a hook tells of. Only a Codex that runs

@@ -23,7 +23,7 @@ type sharedThread struct {
 }
 
 func (f *fixture) sharedThread() *sharedThread {
-	dir, err := os.MkdirTemp("/tmp", "as") //nolint:usetesting // t.TempDir is too long for a socket's path
+	dir, err := os.MkdirTemp("/tmp", "as") // t.TempDir is too long for a socket's path
 	f.check(err)
 	f.t.Cleanup(func() { os.RemoveAll(dir) })
 	listener, err := net.Listen("unix", dir+"/s")

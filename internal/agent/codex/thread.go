@@ -46,6 +46,7 @@ type holding struct {
 	*location
 	version string
 	route   string    // how answers reach it, for people
+	typed   time.Time // when a person last typed in it, even if that has since been rewound
 	lost    time.Time // when the thread was first seen without a holder
 }
 
@@ -195,7 +196,7 @@ func (t *thread) catchUp(ctx context.Context) error {
 		return err
 	}
 	t.awaitResults()
-	since, typed := t.since(), t.history.typed
+	since := t.since()
 	err := t.reader.Read(func(e rollout.Entry) {
 		t.history.add(e)
 		if t.onScreen() && !e.Time.Before(since) {
@@ -210,7 +211,8 @@ func (t *thread) catchUp(ctx context.Context) error {
 	if job := t.sender.job; job != nil && job.typing {
 		job.pending.Store(new(t.backlog.Evidence()))
 	}
-	if at := t.history.typed; at.After(typed) && !at.Before(since) && t.attended() {
+	if at := t.history.typed; at.After(t.typed) && !at.Before(since) && t.attended() {
+		t.typed = at
 		t.Typed(at)
 		if t.onScreen() && t.host.noteTyped(at) && !t.replaced.IsZero() {
 			t.rescan() // which wakes the thread that the person has come back from
