@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"unicode"
 
 	"github.com/beckon/beckon/codexui"
 	"github.com/beckon/beckon/e2e/internal/conformance"
@@ -51,26 +52,30 @@ type program struct {
 	prompts int
 }
 
-func (p *program) Open() conformance.Conversation { return &conversation{p, p.codex.Open(p.tmux)} }
+func (p *program) Open() conformance.Conversation {
+	return &conversation{program: p, pane: p.codex.Open(p.tmux)}
+}
 
 func (p *program) Heard(text string) int { return p.llm.Heard(text) }
 
 type conversation struct {
 	*program
 	pane *rig.Pane
+	task string // the last prompt that had a step, by which its thread is found
 }
 
 func (c *conversation) play(step model.Step) {
 	c.prompts++
-	text := fmt.Sprintf("Task %d.", c.prompts)
-	c.llm.On(text, step)
-	c.Prompt(text)
+	c.task = fmt.Sprintf("Task %d.", c.prompts)
+	c.llm.On(c.task, step)
+	c.Prompt(c.task)
 }
 
 func (c *conversation) Ask(text, a, b string) {
 	if c.server == nil {
 		c.play(model.Call(codexui.Tool, map[string]any{"questions": []codexui.Question{{Title: text, Options: []string{a, b}}}}))
 		c.pane.Await("to answer")
+		c.AwaitIdle()
 		return
 	}
 	options := []question.Option{{Label: a, Description: "One."}, {Label: b, Description: "Two."}}
@@ -93,11 +98,18 @@ func (c *conversation) Choose(option int) {
 
 func (c *conversation) Allow() { c.pane.Keys("y") }
 
-// AwaitIdle also clears a key that came too late for its dialog.
+// AwaitIdle goes by the record too: the screen stops saying "Working" before the turn
+// has ended, and a message sent in between is recorded with no request to the model.
+// It also clears a key that came too late for its dialog.
 func (c *conversation) AwaitIdle() {
 	rig.Eventually(c.T, func() error {
+		var record string
+		if c.task != "" {
+			record = c.rollout(session{model: c.llm.Thread(c.task)})
+		}
 		screen := c.pane.Screen()
-		if strings.Contains(screen, "to interrupt") || strings.Contains(screen, "to be submitted") {
+		spinner := strings.ContainsFunc(c.pane.Show("#{pane_title}"), func(r rune) bool { return unicode.Is(unicode.Braille, r) })
+		if spinner || strings.Contains(screen, "to interrupt") || strings.LastIndex(record, `"task_started"`) > strings.LastIndex(record, `"task_complete"`) {
 			return fmt.Errorf("pane %s is working", c.pane.ID)
 		}
 		if strings.Contains(screen, "\n› 1\n") {
