@@ -115,5 +115,5 @@ func ancestors(pid int) []int {
 
 func isDevice(path string, device uint64) bool {
 	var st unix.Stat_t
-	return unix.Stat(path, &st) == nil && uint64(st.Rdev) == device //nolint:unconvert // narrower on macOS
+	return unix.Stat(path, &st) == nil && uint64(st.Rdev) == device //nolint:unconvert,nolintlint // narrower on macOS
 }

@@ -75,11 +75,8 @@ func (c *Codex) Open(tm *Tmux, args ...string) *Pane {
 	pane := tm.Open(c.env, c.Program, args...)
 	Eventually(c.m.T, func() error {
 		screen := pane.Screen()
-		if strings.Contains(screen, "› 1. Review hooks") { // after `beckon setup codex`
-			pane.Keys("Down")
-			pane.Await("› 2. Trust all")
-			pane.Keys("Enter")
-			pane.AwaitGone("Review hooks")
+		if strings.Contains(screen, "Hooks need review") { // after `beckon setup codex`
+			trustHooks(pane)
 		}
 		if i := strings.LastIndex(screen, "›"); i < 0 || !strings.Contains(strings.ToLower(screen[i:]), "gpt-6-astra ") {
 			return fmt.Errorf("pane %s has no composer", pane.ID)
@@ -87,6 +84,22 @@ func (c *Codex) Open(tm *Tmux, args ...string) *Pane {
 		return nil
 	})
 	return pane
+}
+
+// trustHooks answers the review of new hooks. Codex throws away the keys that
+// come just after it has drawn that screen, so the first key is one that can be repeated.
+func trustHooks(pane *Pane) {
+	pane.Tmux.m.T.Helper()
+	Eventually(pane.Tmux.m.T, func() error {
+		if pane.Keys("End"); !strings.Contains(pane.Screen(), "› 3. Continue without") {
+			return fmt.Errorf("pane %s takes no keys yet", pane.ID)
+		}
+		return nil
+	})
+	pane.Keys("Up")
+	pane.Await("› 2. Trust all")
+	pane.Keys("Enter")
+	pane.AwaitGone("Hooks need review")
 }
 
 // StartServer starts the shared app-server, which every release then joins.
