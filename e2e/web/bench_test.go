@@ -4,6 +4,7 @@ package web_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/beckon/beckon/e2e/internal/browser"
@@ -13,18 +14,25 @@ import (
 
 // BenchmarkDrawLongDiff times a diff of 1 MB from its ask until a frame with it has been painted.
 func BenchmarkDrawLongDiff(b *testing.B) {
-	d := &desk{t: b, m: rig.NewMachine(b).Serve(), Page: browser.Start(b).NewPage(b)}
-	d.open()
-	diff := longDiff()
-	for b.Loop() {
-		id := d.approval(diff)
-		d.AwaitState(id, question.Open)
-		d.do("new Promise(painted => requestAnimationFrame(() => setTimeout(painted)))")
-		b.StopTimer()
-		d.report(question.Report{ID: id, State: question.Withdrawn})
-		d.Click("#clear", "")
-		d.awaitCards()
-		b.StartTimer()
+	chromium := browser.Start(b)
+	for _, shape := range []struct{ name, diff string }{
+		{"code", longDiff()},
+		{"minified", "--- a/a.js\n+++ b/a.js\n@@ -0,0 +1 @@\n+" + strings.Repeat("f(a,b);var c=d||e;", 1_000_000/18)},
+	} {
+		b.Run(shape.name, func(b *testing.B) {
+			d := &desk{t: b, m: rig.NewMachine(b).Serve(), Page: chromium.NewPage(b)}
+			d.open()
+			for b.Loop() {
+				id := d.approval(shape.diff)
+				d.AwaitState(id, question.Open)
+				d.do("new Promise(painted => requestAnimationFrame(() => setTimeout(painted)))")
+				b.StopTimer()
+				d.report(question.Report{ID: id, State: question.Withdrawn})
+				d.Click("#clear", "")
+				d.awaitCards()
+				b.StartTimer()
+			}
+		})
 	}
 }
 

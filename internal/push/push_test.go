@@ -112,6 +112,20 @@ func TestAnOutageDelaysOnlyItsOwnDevice(t *testing.T) {
 	}
 }
 
+func TestManyThatAreDueAtOnceComeAsAList(t *testing.T) {
+	within(t, "", func(w *world) {
+		phone := w.subscribe("en")
+		phone.status.Store(unreachable)
+		for _, text := range []string{"A?", "B?", "C?", "D?"} {
+			w.ask(text)
+		}
+		w.pass(grace)
+		phone.status.Store(http.StatusCreated)
+		w.pass(time.Minute)
+		phone.expect("api: A?\napi: B?\napi: C?\napi: D?")
+	})
+}
+
 func TestARefusalIsNamedAndNotFollowedOrRepeated(t *testing.T) {
 	for _, status := range []int32{http.StatusForbidden, http.StatusTemporaryRedirect} {
 		within(t, "", func(w *world) {

@@ -49,7 +49,7 @@ export function drawBody(q, size) {
     title(q.kind === "approval" ? exact(q.question) : q.question), // an approval's may name a path
     q.detail && drawDetail(q),
     q.kind !== "question" && el("p", "directory", el("span", "", words.directory), " ", directory),
-    q.incomplete && !announced && el("p", "notice", words.incomplete),
+    q.incomplete && !announced && !(isOpen(q) && q.note) && el("p", "notice", words.incomplete), // or its note says why
   ];
 }
 

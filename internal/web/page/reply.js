@@ -65,7 +65,7 @@ export class ReplyForm {
     const [allow, deny, ...wider] = buttons;
     // Text alone never settles these, so Enter only leads to the button that takes it.
     const reason = this.#field(q.kind === "plan" ? words.planReason : words.denyReason, () => deny && deny.focus());
-    return [el("div", "row verdicts", allow, deny), ...wider, can(q, "text") && reason];
+    return [el("div", "row verdicts", allow, deny), can(q, "text") && reason, ...wider];
   }
 
   #nextPrompt() {
