@@ -12,13 +12,13 @@ import (
 	"github.com/beckon/beckon/question"
 )
 
-// enrol starts a machine that reports to the desk's daemon, through a proxy that can cut it off.
-func (d *desk) enrol(name string) (*desk, *rig.Proxy) {
+// enrolBuilder starts a machine, named builder, that reports to the desk's daemon, through a proxy that can cut it off.
+func (d *desk) enrolBuilder() (*desk, *rig.Proxy) {
 	d.t.Helper()
 	link := rig.NewProxy(d.t)
 	link.LeadTo(d.address().Host)
 	m := rig.NewMachine(d.t)
-	token := strings.TrimSpace(d.m.Run("machine", "add", name))
+	token := strings.TrimSpace(d.m.Run("machine", "add", "builder"))
 	m.Configure(fmt.Sprintf("[hub]\nurl = \"http://%s\"\ntoken = %q\nkinds = [\"question\", \"approval\", \"turn\"]\n", link.Addr, token))
 	return &desk{t: d.t, m: m.Serve()}, link
 }
@@ -28,7 +28,7 @@ func coversAHubsMachines(d *desk) {
 	d.open()
 	want(d, false, "document.getElementById('filter').checkVisibility()")
 
-	builder, _ := d.enrol("builder")
+	builder, _ := d.enrolBuilder()
 	there := builder.approval("make release")
 	d.filter("builder")
 	d.awaitCards(there)
@@ -48,7 +48,7 @@ func coversAHubsMachines(d *desk) {
 }
 
 func showsAnAnswerOnItsWay(d *desk) {
-	builder, _ := d.enrol("builder")
+	builder, _ := d.enrolBuilder()
 	id := builder.approval("make release")
 	d.open()
 	d.awaitCards(id)
@@ -71,7 +71,7 @@ func showsAnAnswerOnItsWay(d *desk) {
 }
 
 func showsAnOverruledAnswer(d *desk) {
-	builder, link := d.enrol("builder")
+	builder, link := d.enrolBuilder()
 	id := builder.approval("make release")
 	d.open()
 	d.awaitCards(id)
@@ -93,7 +93,7 @@ func showsAnOverruledAnswer(d *desk) {
 }
 
 func handsBackAnOvertakenPrompt(d *desk) {
-	builder, link := d.enrol("builder")
+	builder, link := d.enrolBuilder()
 	id := builder.turn("one", question.Finished("The tests pass."))
 	d.open()
 	d.Write(id, "now open a pull request")
@@ -111,7 +111,7 @@ func handsBackAnOvertakenPrompt(d *desk) {
 }
 
 func showsEachMachinesPresence(d *desk) {
-	builder, _ := d.enrol("builder")
+	builder, _ := d.enrolBuilder()
 	d.open()
 	builder.m.Run("away")
 	d.AwaitText("#presence", "builder away")

@@ -118,7 +118,7 @@ func listsTheAgents(d *desk) {
 	first(map[string]any{"type": "ask", "key": "k", "kind": "approval", "questions": []any{map[string]string{"header": "Bash", "question": "Run?", "detail": "make test"}}})
 	d.Await(rows, one.ID()+" Waiting")
 
-	builder, _ := d.enrol("builder")
+	builder, _ := d.enrolBuilder()
 	remote := question.Agent{Kind: "codex", Session: "three", Dir: builder.m.Project}
 	builder.run(remote)
 	d.Await(rows, one.ID()+" Waiting,"+remote.ID()+" Working")

@@ -89,9 +89,8 @@ func LoadDevices(ctx context.Context, store Store, token func() string) (*Device
 		return nil, fmt.Errorf("reading the push subscriptions: %w", err)
 	}
 	ds := &Devices{store: store, token: token, byID: map[string]*device{}}
-	if json.Unmarshal([]byte(stored[keysSetting]), &ds.keys) != nil {
-		return ds, nil // no subscription works without them, and a browser can make another
-	}
+	// What cannot be read must not stop the daemon: a browser can subscribe again.
+	_ = json.Unmarshal([]byte(stored[keysSetting]), &ds.keys)
 	for key, value := range stored {
 		var d device
 		if id, ok := strings.CutPrefix(key, deviceSetting); ok && json.Unmarshal([]byte(value), &d) == nil {

@@ -58,7 +58,7 @@ func (s *PushService) serveBrowser(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		return
 	}
-	defer conn.CloseNow()
+	defer func() { _ = conn.CloseNow() }() // the browser has gone
 	for err == nil {
 		var message struct {
 			Type    string `json:"messageType"`
