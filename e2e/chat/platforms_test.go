@@ -54,7 +54,7 @@ func TestWhatACardsFieldHoldsIsNeverDropped(t *testing.T) {
 }
 
 func TestALinkedWordKeepsItsAddress(t *testing.T) {
-	inEachChat(t, func(t *testing.T, s scene) {
+	inEachChat(t, func(_ *testing.T, s scene) {
 		s.start(standin.Settings{})
 		agent := s.ask(asking(prompt("Like which?"), prompt("In which file?")))
 		card := s.room.AwaitCard("Like which?")

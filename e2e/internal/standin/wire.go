@@ -47,7 +47,7 @@ func (l *line) Read(p []byte) (int, error) {
 	n, err := l.Conn.Read(p)
 	if l.silent.Load() {
 		<-l.ended
-		l.Conn.Close()
+		l.Close()
 		return 0, net.ErrClosed
 	}
 	return n, err

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	larkcore "github.com/larksuite/oapi-sdk-go/v3/core"
 	"github.com/larksuite/oapi-sdk-go/v3/ws"
 
 	"github.com/beckon/beckon/internal/chat"
@@ -92,6 +93,7 @@ func (p *Platform) request(ctx context.Context, method, path, token string, body
 		return &chat.Failure{Class: chat.Permanent, Err: err}
 	}
 	req.Header.Set("Content-Type", "application/json; charset=utf-8")
+	req.Header.Set("User-Agent", larkcore.UserAgent("beckon")) // Feishu's gateway may go by the SDK's release
 	if token != "" {
 		req.Header.Set("Authorization", "Bearer "+token)
 	}

@@ -19,6 +19,8 @@ import (
 const (
 	// backlog is how many envelopes may be acknowledged and not yet acted on.
 	backlog = 256
+	// longestSilence is also how often the library looks, so it notices a break within twice this.
+	longestSilence = 25 * time.Second
 	// pasteLimit is the length at which Slack makes several messages of one.
 	pasteLimit = 4000
 	// The library replaces a lost socket at once, however often. Past this rate, the bot's backoff takes over.
@@ -43,8 +45,9 @@ func (p *Platform) Listen(ctx context.Context, r chat.Receiver) error {
 		return failure(err)
 	}
 	tasks, ctx := errgroup.WithContext(ctx)
+	socket := socketmode.New(p.api, socketmode.OptionDialer(p.network.WebSocket()), socketmode.OptionPingInterval(longestSilence))
 	l := &listener{
-		Platform: p, receiver: r, me: me.UserID, socket: socketmode.New(p.api, socketmode.OptionDialer(p.network.WebSocket())),
+		Platform: p, receiver: r, me: me.UserID, socket: socket,
 		tasks: tasks, pastes: transport.Pastes{Receiver: r, Limit: pasteLimit}, greeted: make(chan struct{}, 1),
 	}
 	acknowledged := make(chan socketmode.Event, backlog)

@@ -36,7 +36,7 @@ func (s *Server) Subscribe(topic string) {
 	if s.Token != "" {
 		req.Header.Set("Authorization", "Bearer "+s.Token)
 	}
-	resp, err := s.direct.Do(req)
+	resp, err := s.direct.Do(req) //nolint:bodyclose // the reader below closes it
 	if err != nil || resp.StatusCode != http.StatusOK {
 		s.t.Fatalf("the phone cannot subscribe: %v, %v", resp, err)
 	}

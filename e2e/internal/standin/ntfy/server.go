@@ -24,7 +24,10 @@ import (
 )
 
 // The topics that [Server.Credentials] names.
-const Topic, ReplyTopic = "topic-hunter2", "replies-hunter2"
+const (
+	Topic      = "topic-hunter2"
+	ReplyTopic = "replies-hunter2"
+)
 
 // Server is an ntfy server and a phone. It implements standin.Chat as far as buttons go.
 type Server struct {
