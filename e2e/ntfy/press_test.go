@@ -5,7 +5,9 @@ package ntfy_test
 import (
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/beckon/beckon/e2e/internal/rig"
 	"github.com/beckon/beckon/e2e/internal/standin"
 	"github.com/beckon/beckon/e2e/internal/standin/ntfy"
 	"github.com/beckon/beckon/question"
@@ -76,6 +78,27 @@ func TestAPressMadeWhileBeckonWasAwayIsDelivered(t *testing.T) {
 	d.phone.Drop()
 	d.phone.Choose(owner, card, "Yes")
 	d.wantAnswer(ask, "Yes")
+}
+
+func TestOnlyAPressMadeBeforeTheDeadlineCounts(t *testing.T) {
+	rig.Long(t)
+	t.Parallel()
+	d := newDesk(t, ntfy.New(t))
+	questions, err := d.Client.Raise(t.Context(), question.Ask{
+		Key: "key", Source: "test", Async: true, Timeout: new(question.Duration(15 * time.Second)),
+		Agent: question.Agent{Kind: "script", Session: "one"}, Prompts: []question.Prompt{yesOrNo("In time?"), yesOrNo("Too late?")},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	early, late := d.room.AwaitCard("In time?"), d.room.AwaitCard("Too late?")
+	d.kill()
+	d.phone.Choose(owner, early, "Yes")
+	<-time.After(time.Until(questions[0].ExpiresAt) + 4*time.Second) // past the slack that a platform's clock is given
+	d.phone.Choose(owner, late, "Yes")
+	d.serve()
+	d.AwaitState(questions[1].ID, question.Expired)
+	d.AwaitState(questions[0].ID, question.Answered)
 }
 
 func TestAReplayedCacheAnswersNothingTwice(t *testing.T) {

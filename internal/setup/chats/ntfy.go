@@ -68,7 +68,7 @@ func addNtfy(ctx context.Context, s *setup.Session, apiURL string) error {
 	}
 	token, err := checkNtfy(ctx, s, server)
 	if err != nil {
-		return err
+		return fmt.Errorf("cannot use ntfy at %s: %w", address.Host, err)
 	}
 	if err := configureUnseen(ctx, s, "ntfy", append(keys, token...)...); err != nil {
 		return err
