@@ -1,5 +1,5 @@
 // Package chat_test is the conformance suite: the same scenarios against every chat,
-// through the real binary and each platform's real library. The platforms are stand-ins.
+// through the real binary. The platforms are stand-ins, but for ntfy, whose real server takes part in some.
 // A new chat gets all of it by adding its stand-in to platforms.
 package chat_test
 
