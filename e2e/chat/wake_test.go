@@ -57,7 +57,9 @@ func TestAfterAWakeTheFirstAttemptWorks(t *testing.T) {
 			server.Room().Silence()
 			p.(chat.Redialer).DropConnections()
 			hangUp()
-			<-ended
+			if err := <-ended; err == nil {
+				t.Errorf("%s stopped listening without a cause", server.Name())
+			}
 		}
 	}
 }

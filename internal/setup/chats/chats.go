@@ -6,15 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
 
 	"github.com/beckon/beckon/internal/chat"
-	"github.com/beckon/beckon/internal/config"
 	"github.com/beckon/beckon/internal/setup"
-	"github.com/beckon/beckon/question"
 )
 
 // Targets lists the chats, in the order in which the walk-through offers them.
@@ -65,33 +62,4 @@ type placeFlags struct {
 func (f *placeFlags) declare(flags *pflag.FlagSet) {
 	flags.StringVar(&f.chat, "chat", "", "the id of a group to send cards to, in place of your direct chat")
 	flags.BoolVar(&f.turns, "turns", false, "send that group finished and failed turns too, whose replies are an agent's next prompt")
-}
-
-// offerTurns asks whether a group is to get turns, and returns the key that gives it
-// them, if so. A turn lets its reader start work, so --yes is no answer to this.
-func (f *placeFlags) offerTurns(ctx context.Context, s *setup.Session, name string, table *config.Chat) ([]setup.Key, error) {
-	if table.Kinds.Names(question.KindTurn) {
-		return nil, nil
-	}
-	wanted := f.turns
-	if !wanted && s.Interactive() && !s.Yes {
-		reply, err := s.Ask(ctx, "Send this group finished and failed turns too? Whoever may answer there can then give an agent its next prompt (yes, no)", "no")
-		if err != nil {
-			return nil, err
-		}
-		wanted = slices.Contains([]string{"y", "yes"}, strings.ToLower(reply))
-	}
-	if !wanted {
-		s.Say("The group gets no finished or failed turns. To send them: `beckon setup %s --turns`.", name)
-		return nil, nil
-	}
-	if table.Kinds == nil { // which lets the others through
-		table.Kinds = config.Kinds{question.KindQuestion, question.KindApproval, question.KindPlan}
-	}
-	table.Kinds = append(table.Kinds, question.KindTurn)
-	var names []string
-	for _, kind := range table.Kinds {
-		names = append(names, string(kind))
-	}
-	return []setup.Key{{Name: "kinds", Value: names}}, nil
 }

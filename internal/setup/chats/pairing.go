@@ -54,7 +54,7 @@ func (f *placeFlags) finish(ctx context.Context, s *setup.Session, cfg config.Co
 		table.Chat, keys = f.chat, append(keys, setup.Key{Name: "chat", Value: f.chat})
 	}
 	if group := !slices.Contains(table.Allow, table.Chat); group || f.turns {
-		kinds, err := f.offerTurns(ctx, s, name, table)
+		kinds, err := s.OfferTurns(ctx, setup.TurnsOffer{Target: name, Place: "this group", Wanted: f.turns}, &table.Kinds)
 		if err != nil {
 			return err
 		}
