@@ -57,8 +57,8 @@ func install(m *rig.Machine, release string) *program {
 
 func (p *program) Open() conformance.Conversation { return p.open() }
 
-func (p *program) open() *terminal {
-	pane := p.opencode.Open(p.tmux)
+func (p *program) open(args ...string) *terminal {
+	pane := p.opencode.Open(p.tmux, args...)
 	p.panes = append(p.panes, pane)
 	return &terminal{p, pane}
 }

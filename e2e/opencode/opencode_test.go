@@ -4,6 +4,7 @@ package opencode_test
 
 import (
 	"fmt"
+	"net/http"
 	"os"
 	"slices"
 	"strings"
@@ -135,15 +136,16 @@ func TestAnswersAndTurns(t *testing.T) {
 	eachRelease(t, func(t *testing.T, p *program) {
 		term := p.open()
 
-		t.Log("a choice with text, and a skip")
+		t.Log("a choice with text, an option with no label, and a skip")
 		for _, test := range []struct {
 			reply []string
 			want  string
 		}{
 			{[]string{"--option", "2", "--text", "不要 \"x\""}, `="Blue, 不要 "x""`},
+			{[]string{"--option", "1"}, `="Option 1"`},
 			{[]string{"--skip"}, `="Unanswered"`},
 		} {
-			term.Ask("Which?", "Red", "Blue")
+			term.Ask("Which?", "", "Blue")
 			q := p.AwaitOpen(1)[0]
 			p.Run(append([]string{"answer", q.ID}, test.reply...)...)
 			p.AwaitState(q.ID, question.Delivered)
@@ -168,11 +170,14 @@ func TestAnswersAndTurns(t *testing.T) {
 		turn := p.awaitTurn("Here is my plan.")
 		p.Run("answer", turn.ID, "--text", "/new and !more")
 		p.AwaitState(turn.ID, question.Delivered)
-		p.awaitTurn("")
+		rig.Eventually(t, func() error {
+			_, reply, _ := strings.Cut(term.pane.Screen(), "/new and !more")
+			if !strings.Contains(reply, "Plan · mock · ") || p.Heard("/new and !more") != 1 {
+				return fmt.Errorf("no reply in Plan mode follows the prompt:\n%s", reply)
+			}
+			return nil
+		})
 		term.AwaitIdle()
-		if screen := term.pane.Screen(); p.Heard("/new and !more") != 1 || strings.LastIndex(screen, "Build ·") > strings.Index(screen, "Here is my plan.") {
-			t.Errorf("the terminal shows:\n%s", screen)
-		}
 
 		t.Log("a turn that the person interrupts is not raised, and a closed terminal leaves the list")
 		term.play(model.HostStep{Text: "Never said.", Hold: t.Context().Done()})
@@ -215,18 +220,44 @@ func TestRunRaisesNothingButTheToolsQuestion(t *testing.T) {
 		if run.Wait(); p.exists("unasked") || len(p.Questions()) > 0 || len(p.turns()) > 0 {
 			t.Errorf("raised: %+v %+v", p.Questions(), p.turns())
 		}
-		if p.release == first { // opencode 2 offers MCP tools only to scripts that its model writes
-			run = rig.Start(t, p.Command(p.opencode.Program, "run", p.scene(model.Use("ask_user_question", `{"questions":[{"id":"a","question":"Ship?"}]}`))))
-			p.Run("answer", p.AwaitOpen(1)[0].ID, "On Friday")
-			if out := run.Wait().Stdout; !strings.Contains(out, "On Friday") {
-				t.Errorf("the run printed %q", out)
-			}
+		const arguments = `{"questions":[{"id":"a","question":"Ship?"}]}`
+		step := model.Use("ask_user_question", arguments)
+		if p.release == second { // its models call MCP tools from a script
+			step = model.Use("execute", map[string]string{"code": "return await tools.beckon.ask_user_question(" + arguments + ")"})
+		}
+		run = rig.Start(t, p.Command(p.opencode.Program, "run", p.scene(step)))
+		p.Run("answer", p.AwaitOpen(1)[0].ID, "On Friday")
+		if out := run.Wait().Stdout; !strings.Contains(out, "On Friday") {
+			t.Errorf("the run printed %q", out)
 		}
 
 		p.Run("setup", "opencode", "--remove", "--yes")
 		_, err := os.Stat(p.Home + "/.config/opencode/plugins")
 		if saved, _ = os.ReadFile(path); !strings.Contains(string(saved), own[2:]) || err == nil {
 			t.Errorf("removing left %s, and the plugins' folder: %t", saved, err == nil)
+		}
+	})
+}
+
+// After an abort the dialog stays on screen, and opencode 1 still says yes to a reply.
+func TestAnAbortWithdrawsARequest(t *testing.T) {
+	eachRelease(t, func(t *testing.T, p *program) {
+		port := p.opencode.Port
+		term := p.open(map[string][]string{first: {"--hostname", "127.0.0.1", "--port", port}}[p.release]...)
+		term.Run("touch aborted")
+		q := p.AwaitOpen(1)[0]
+		if p.release == first {
+			response, err := http.Post("http://127.0.0.1:"+port+"/session/"+q.Agent.Session+"/abort", "application/json", nil)
+			if err != nil {
+				t.Fatal(err)
+			}
+			response.Body.Close()
+		} else if out, err := p.Command(p.opencode.Program, "api", "POST", "/api/session/"+q.Agent.Session+"/interrupt").CombinedOutput(); err != nil {
+			t.Fatalf("%v: %s", err, out)
+		}
+		p.AwaitState(q.ID, question.Withdrawn)
+		if p.awaitAgents(question.AgentIdle); p.exists("aborted") || len(p.turns(question.Open)) > 0 {
+			t.Errorf("the command ran: %t; turns: %+v", p.exists("aborted"), p.turns())
 		}
 	})
 }

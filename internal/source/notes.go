@@ -31,20 +31,3 @@ func AgentGone(name string) question.Note {
 func Overtaken(name string) question.Note {
 	return question.Note{Code: "overtaken", Text: name + " has begun another turn", Chinese: name + " 已开始新的一轮"}
 }
-
-// Name returns what people call a kind of agent.
-func Name(kind string) string {
-	switch kind {
-	case "claude":
-		return "Claude Code"
-	case "codex":
-		return "Codex"
-	case "copilot":
-		return "Copilot CLI"
-	case "dsh":
-		return "DeepSeek Harness"
-	case "gemini":
-		return "Gemini CLI"
-	}
-	return kind
-}

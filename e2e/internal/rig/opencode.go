@@ -17,13 +17,14 @@ import (
 type Opencode struct {
 	m       *Machine
 	Program string
+	Port    string // a free one, which the service of opencode 2 takes
 }
 
 // Opencode gives the machine a release of opencode, on its PATH, that asks before
 // commands and edits and talks to the model at modelURL. Nothing connects it to Beckon yet.
 func (m *Machine) Opencode(release, modelURL string) *Opencode {
 	m.T.Helper()
-	o := &Opencode{m, Tool(m.T, "opencode-"+release, "opencode")}
+	o := &Opencode{m: m, Program: Tool(m.T, "opencode-"+release, "opencode")}
 	m.WriteFile(m.Home+"/.config/opencode/opencode.json", fmt.Sprintf(`{
   "model": "mock/mock", "autoupdate": false, "snapshot": false,
   "permission": {"bash": "ask", "edit": "ask"},
@@ -42,7 +43,8 @@ func (m *Machine) Opencode(release, modelURL string) *Opencode {
 		m.T.Fatal(err)
 	}
 	defer free.Close()
-	m.WriteFile(m.Home+"/.config/opencode/service.json", fmt.Sprintf(`{"port": %d}`, free.Addr().(*net.TCPAddr).Port))
+	_, o.Port, _ = net.SplitHostPort(free.Addr().String())
+	m.WriteFile(m.Home+"/.config/opencode/service.json", `{"port": `+o.Port+`}`)
 	m.T.Cleanup(o.KillService)
 	return o
 }

@@ -207,8 +207,10 @@ function judge({ prompt, sent, won, reply, swept, ran, end }) {
 }
 
 /** @param {Given} answer */
-function spell({ selected = [], custom }) {
-  return custom ? [...selected, custom] : selected
+function spell({ selected = [], options = [], custom }) {
+  // The model would read an empty label as no answer.
+  const labels = options.map((option, i) => (selected[i]?.trim() ? selected[i] : `Option ${option + 1}`))
+  return custom ? [...labels, custom] : labels
 }
 
 /** @param {{ parts: { type: string, text?: string }[] }} [message] */

@@ -91,7 +91,13 @@ var decisions = [...]string{question.Allow: "once", question.Deny: "reject", que
 
 // spell returns an answer as a form takes it. A single choice is one string.
 func spell(q question.Question) []string {
-	texts := source.Texts(*cmp.Or(q.Answer, &question.Answer{}))
+	answer := cmp.Or(q.Answer, &question.Answer{})
+	texts := source.Texts(*answer)
+	for i, option := range answer.Options {
+		if strings.TrimSpace(texts[i]) == "" { // the model would read that as no answer
+			texts[i] = fmt.Sprintf("Option %d", option+1)
+		}
+	}
 	if q.MultiSelect || len(texts) == 0 {
 		return texts
 	}
