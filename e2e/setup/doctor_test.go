@@ -87,6 +87,11 @@ func TestDoctorNoticesADowngrade(t *testing.T) {
 	}
 	d.script("gemini", "echo 0.72.0")
 	d.Run("setup", "gemini", "--yes")
+	d.script("gemini", "echo 0.61.0")
+	d.expect(0, "doctor", "", "! gemini 0.61.0: this release gets only the tool")
+	if d.Run("setup", "gemini", "--yes"); strings.Contains(d.read(geminiFile), "hook") {
+		t.Errorf("it keeps hooks that it cannot serve:\n%s", d.read(geminiFile))
+	}
 	d.script("gemini", "echo 0.1.5")
 	d.expect(1, "doctor", "", "✗ gemini 0.1.5: older than", "`beckon setup gemini --remove`")
 	d.expect(1, "setup gemini --yes", "", "is too old", "`beckon setup gemini --remove`")

@@ -1,6 +1,7 @@
 package agents
 
 import (
+	"context"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -24,6 +25,9 @@ func Gemini() setup.Target {
 			if err != nil {
 				return "", err
 			}
+			if s.Release(context.Background(), "gemini").Before(geminiWithHooks) { // the session has asked already
+				return hooks.set(text)
+			}
 			return hooks.set(text, geminiHooks(s)...)
 		},
 		remove: func(s *setup.Session, text string) (string, error) {
@@ -36,11 +40,23 @@ func Gemini() setup.Target {
 		obstacle: geminiObstacle,
 		done:     "Gemini CLI reaches Beckon from its next start, in the folders that it trusts.",
 	}.target()
-	target.Title, target.Oldest = "Gemini CLI", []setup.Release{"0.72.0"}
+	target.Title, target.Oldest = "Gemini CLI", []setup.Release{"0.40.0"}
 	target.Purpose = "Hooks tell you when Gemini CLI waits in a dialog or has stopped; you answer those in its terminal. " +
 		"Its model also gets the tool ask_user_question, which you can answer from anywhere."
+	target.Check = func(ctx context.Context, s *setup.Session) []setup.Finding {
+		if !s.Release(ctx, "gemini").Before(geminiWithHooks) {
+			return nil
+		}
+		return []setup.Finding{{
+			Level: setup.Note, Text: "this release gets only the tool ask_user_question, so its own dialogs and stopped turns are silent",
+			Fix: "Upgrade it to " + string(geminiWithHooks) + " or later, then run `beckon setup gemini`.",
+		}}
+	}
 	return target
 }
+
+// geminiWithHooks is the oldest release known to record a call before its dialog, which is what tells when the dialog has gone.
+const geminiWithHooks setup.Release = "0.72.0"
 
 // geminiHookName is how Gemini CLI lists the hook, and how a person switches it off there.
 const geminiHookName = "beckon"
