@@ -182,6 +182,24 @@ func TestWithTheDaemonDown(t *testing.T) {
 	awaitAgents(m, question.AgentWorking)
 }
 
+func TestADeadline(t *testing.T) {
+	t.Parallel()
+	m := rig.NewMachine(t).Serve()
+	p := start(m, "plugin").send(`"type":"ask","key":"late","timeout":"1ms",%s`, colour)
+	p.want(`{"type":"answer","key":"late","answers":[{"id":"c","selected":[]}]}`)
+
+	t.Log("it holds with the daemon gone")
+	p.send(`"type":"ask","key":"unheard","timeout":"5s",%s`, colour)
+	rig.Eventually(t, func() error {
+		if n := len(m.Questions()); n < 2 {
+			return fmt.Errorf("%d questions", n)
+		}
+		return nil
+	})
+	m.Daemon.Kill()
+	p.want(`"key":"unheard"`)
+}
+
 func TestBadLinesAreNamedAndLoseNothing(t *testing.T) {
 	t.Parallel()
 	m := rig.NewMachine(t).Serve()

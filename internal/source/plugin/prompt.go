@@ -151,15 +151,16 @@ func (p *prompt) raise() ([]question.Question, error) {
 // await returns the questions with answers that may be handed over. With an error it returns them as they were raised.
 func (p *prompt) await(raised []question.Question) ([]question.Question, error) {
 	first := raised[0]
-	var result wire.Questions
 	for pauses := newPauses(); ; {
-		err := p.relay.daemon.Call(p.waiting, http.MethodGet, "/v1/asks/"+first.Ask+"/result", nil, &result)
+		// The last attempt begins after the deadline, so a process that was suspended still gets its answer.
+		last := !first.ExpiresAt.IsZero() && time.Since(first.ExpiresAt) > longestPause
+		result, err := p.result(first)
 		switch {
 		case err == nil && slices.ContainsFunc(result.Questions, cannotBeHanded), question.ReasonOf(err) == question.NotFound:
 			return raised, errors.New("the question was withdrawn")
 		case err == nil && len(result.Questions) == len(raised) && p.hand():
 			return result.Questions, nil
-		case !first.ExpiresAt.IsZero() && time.Since(first.ExpiresAt) > longestPause && away(err):
+		case last && err != nil && question.ReasonOf(err) == "":
 			return raised, fmt.Errorf("the deadline passed with no word of an answer: %w", err)
 		case question.ReasonOf(err) != "":
 			return raised, err
@@ -167,6 +168,18 @@ func (p *prompt) await(raised []question.Question) ([]question.Question, error) 
 			return raised, p.waiting.Err()
 		}
 	}
+}
+
+// result makes one request for the answers. If they have a deadline, a daemon that has stalled cannot hold it for ever.
+func (p *prompt) result(first question.Question) (result wire.Questions, err error) {
+	ctx := p.waiting
+	if !first.ExpiresAt.IsZero() {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, max(time.Until(first.ExpiresAt), 0)+restartWait)
+		defer cancel()
+	}
+	err = p.relay.daemon.Call(ctx, http.MethodGet, "/v1/asks/"+first.Ask+"/result", nil, &result)
+	return result, err
 }
 
 // cannotBeHanded reports whether people have been told that this question gets no answer from Beckon, or has had it.
