@@ -24,6 +24,7 @@ func TestConformanceShared(t *testing.T) {
 		Questions: conformance.Answered, Approvals: conformance.Answered, Turns: conformance.Answered,
 		Start: func(m *rig.Machine) conformance.Program {
 			d := newDesk(m, newest, "default_mode_request_user_input = true\n")
+			d.Run("setup", "codex", "--yes") // the hook runs here too, and must add no second card
 			return &program{desk: d, server: d.codex.StartServer("-c", "thread_unload_delay_secs=1")}
 		},
 	})
