@@ -36,6 +36,7 @@ func (l listener) readHistory(ctx context.Context, open chat.OpenChat) error {
 		"container_id_type": {"chat"}, "container_id": {open.Chat},
 		"start_time": {strconv.FormatInt(open.Since.Unix(), 10)}, "page_size": {"50"},
 	}
+	var posted bool // a message of the bot's has been passed
 	for range historyPages {
 		var reply struct {
 			Data struct {
@@ -48,7 +49,8 @@ func (l listener) readHistory(ctx context.Context, open chat.OpenChat) error {
 			return err
 		}
 		for _, item := range reply.Data.Items {
-			if item.Sender.Type != "user" || item.Deleted || !item.at().After(open.Since) {
+			posted = posted || item.Sender.ID == l.opts.AppID
+			if item.Sender.Type != "user" || item.Deleted || !item.at().After(open.Since) || !posted && transport.BeforeTheCard(open, item.at()) {
 				continue
 			}
 			s := said{message: item.message, user: item.Sender.ID, kind: item.Kind, content: item.Body.Content, direct: isPerson(open.To)}

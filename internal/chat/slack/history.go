@@ -38,6 +38,9 @@ func (l *listener) readMissed(ctx context.Context, open chat.OpenChat) error {
 	if err != nil {
 		return failure(err)
 	}
+	for len(missed) > 0 && missed[0].User != l.me && transport.BeforeTheCard(open, sentOf(open.Chat, missed[0].Timestamp).At) {
+		missed = missed[1:]
+	}
 	for _, m := range missed {
 		m.Channel = open.Chat
 		if err := l.message(ctx, m.Msg); err != nil {

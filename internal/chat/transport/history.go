@@ -44,3 +44,11 @@ func CatchUp(ctx context.Context, r chat.Receiver, log *slog.Logger, read func(c
 		}
 	}
 }
+
+// cardLead is how far [chat.OpenChat.Since] may lie before a card whose send is still under way.
+const cardLead = 3 * time.Second
+
+// BeforeTheCard reports whether a message of a history, which comes before any of
+// the bot's own, was written before the oldest open card. It is then no missed
+// reply: set-up's code, for one, is sent just before the first card.
+func BeforeTheCard(open chat.OpenChat, at time.Time) bool { return at.Before(open.Since.Add(cardLead)) }
