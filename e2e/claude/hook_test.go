@@ -227,6 +227,19 @@ func TestSubagentIsNotHeldForADaemonThatStaysDown(t *testing.T) {
 	m.Serve().AwaitState(q.ID, question.Withdrawn)
 }
 
+func TestANotificationAloneAnnouncesADialog(t *testing.T) {
+	m := served(t)
+	tell(m, "SessionStart")
+	tell(m, "Notification", `"notification_type":"idle_prompt","message":"Claude is waiting for your input"`)
+	tell(m, "Notification", `"notification_type":"elicitation_dialog","message":"Claude Code needs your input"`)
+	q := m.AwaitOpen(1)[0]
+	if len(q.Can) > 0 || q.Question != "Claude Code needs your input" {
+		t.Errorf("the announcement is %+v", q)
+	}
+	tell(m, "PostToolUse", touch, `"tool_use_id":"t1"`)
+	m.AwaitState(q.ID, question.Elsewhere)
+}
+
 func TestStatusListsASessionWhileItLives(t *testing.T) {
 	m := served(t)
 	tell(m, "SessionStart")

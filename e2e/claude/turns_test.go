@@ -58,16 +58,25 @@ func (d *desk) wantNoTurn() {
 	}
 }
 
-func (d *desk) awaitListed(want ...question.AgentState) (rows []question.AgentStatus) {
+func (d *desk) awaitNoTurn() {
 	d.T.Helper()
-	rig.Eventually(d.T, func() (err error) {
-		rows, err = d.Client.Agents(d.T.Context())
+	rig.Eventually(d.T, func() error {
+		if open := d.turns(question.Open); len(open) > 0 {
+			return fmt.Errorf("the open turns are %+v", open)
+		}
+		return nil
+	})
+}
+
+func (d *desk) awaitListed(want ...question.AgentState) {
+	d.T.Helper()
+	rig.Eventually(d.T, func() error {
+		rows, err := d.Client.Agents(d.T.Context())
 		if err == nil && !slices.EqualFunc(rows, want, func(row question.AgentStatus, state question.AgentState) bool { return row.State == state }) {
 			err = fmt.Errorf("the agents are %+v, want %v", rows, want)
 		}
 		return err
 	})
-	return rows
 }
 
 // awaitPrompt waits until the model has been given exactly this text as the user's, once.
@@ -128,6 +137,19 @@ func TestRepliesToTurns(t *testing.T) {
 		d.awaitPrompt("The short way")
 		d.AwaitState(q.ID, question.Delivered)
 	})
+	d.step("/rewind withdraws the turn", func() {
+		q := d.finish("Keep it?")
+		d.pane.Submit("/rewind")
+		d.read("Rewind")
+		d.pane.Keys("Up", "Enter")
+		d.accept("Restore conversation")
+		d.awaitNoTurn()
+		d.pane.AwaitGone("Keep it?")
+		d.dropDraft("play scene0005")
+		if late := d.Start("answer", q.ID, "Keep it").Wait(); late.Status != 3 {
+			t.Errorf("a late reply ended with %+v", late)
+		}
+	})
 	d.step("a reply does not follow /resume into another conversation", func() {
 		d.AwaitIdle()
 		d.pane.Submit("/clear")
@@ -149,6 +171,18 @@ func TestRepliesToTurns(t *testing.T) {
 		d.awaitListed(question.AgentIdle)
 	})
 	d.wantCards(0)
+}
+
+// dropDraft removes the prompt that Claude Code has put back. It shows some time before the editor takes keys.
+func (d *desk) dropDraft(text string) {
+	d.T.Helper()
+	d.pane.Await(text)
+	rig.Eventually(d.T, func() error {
+		if d.pane.Keys("C-u"); strings.Contains(d.pane.Screen(), text) {
+			return fmt.Errorf("the screen still shows %q", text)
+		}
+		return nil
+	})
 }
 
 func (d *desk) awaitNote(q question.Question, code string) {
@@ -179,7 +213,7 @@ func TestWhichTurnsAreRaised(t *testing.T) {
 		d.awaitListed(question.AgentIdle)
 		<-time.After(enterGuard) // past the mod's own wait; nothing shows that it has decided
 		d.wantNoTurn()
-		d.press("C-u", "play scene") // Escape has put the prompt back
+		d.dropDraft("play scene0001")
 	})
 	d.step("one that ended while Beckon was down", func() {
 		d.Stop()
@@ -211,17 +245,12 @@ func TestWhichTurnsAreRaised(t *testing.T) {
 	})
 	d.step("removal takes the mod out, and quitting ends the turn", func() {
 		d.Run("setup", "claude", "--remove", "--yes")
-		if _, err := os.Stat(d.Home + "/.claude/skills/beckon"); !os.IsNotExist(err) {
+		if _, err := os.Stat(d.Home + "/.claude/skills"); !os.IsNotExist(err) {
 			t.Errorf("the mod's folder is left: %v", err)
 		}
 		d.tmux.Run("kill-pane", "-t", d.pane.ID)
 		d.awaitListed()
-		rig.Eventually(t, func() error {
-			if open := d.turns(question.Open); len(open) > 0 {
-				return fmt.Errorf("the open turns are %+v", open)
-			}
-			return nil
-		})
+		d.awaitNoTurn()
 	})
 }
 

@@ -154,7 +154,7 @@ func TestSetupLeavesTheSettingsAsTheyWere(t *testing.T) {
 	t.Parallel()
 	m := rig.NewMachine(t).Serve()
 	m.Copilot(model.NewHosts(t).URL)
-	settings, extension := m.Home+"/.copilot/settings.json", m.Home+"/.copilot/extensions/beckon"
+	settings, extension := m.Home+"/.copilot/settings.json", m.Home+"/.copilot/extensions"
 	for _, own := range []string{
 		"// mine\r\n{\r\n\t\"theme\": \"dark\"\r\n}\r\n",
 		`{"enabledFeatureFlags": {"EXTENSIONS": false}}`,

@@ -59,12 +59,12 @@ var hostCue = regexp.MustCompile(`(?s).*\bplay (\w+)`)
 
 // read returns the request, the scene that was last called for, and how many messages the model has sent since.
 func (b hostBody) read() (request HostRequest, scene string, played int) {
-	position := string(b.Metadata)
+	said := []string{string(b.Metadata)}
 	for _, m := range append(b.Messages, b.Contents...) {
 		switch m.Role {
 		case "assistant", "model":
 			request = HostRequest{}
-			position += "\n" + append(m.Content, m.Parts...).text()
+			said = append(said, append(m.Content, m.Parts...).text())
 			played++
 			continue
 		case "tool":
@@ -85,7 +85,7 @@ func (b hostBody) read() (request HostRequest, scene string, played int) {
 			}
 		}
 	}
-	request.Tools, request.position = map[string]json.RawMessage{}, position
+	request.Tools, request.position = map[string]json.RawMessage{}, strings.Join(said, "\n")
 	request.declare(b.Tools...)
 	return request, scene, played
 }

@@ -44,10 +44,11 @@ func (s *session) announceDialog(ctx context.Context, last *string) time.Duratio
 	}
 
 	pending := pendingCalls(s.transcriptPath(), time.UnixMilli(now.StartedAt))
-	name := fmt.Sprint(now.since().UnixMilli())
+	names := []string{now.since().String()}
 	for _, p := range pending {
-		name += " " + p.ID
+		names = append(names, p.ID)
 	}
+	name := strings.Join(names, " ")
 	personOpenedIt := now.WaitingFor == otherDialog && len(pending) == 0
 	if name == *last || notice.Name == "" && (personOpenedIt || !connected(id.Home)) {
 		return 0
@@ -74,7 +75,7 @@ func (s *session) announceDialog(ctx context.Context, last *string) time.Duratio
 // relays reports whether a request stands for the dialog that has shown since then. The caller holds the mutex.
 func (s *session) relays(since time.Time) bool {
 	for _, r := range s.requests {
-		if r.sentAt.IsZero() || r.sentAt.After(since) {
+		if r.sentAt.IsZero() || r.sentAt.Add(calmWait).After(since) {
 			return true
 		}
 	}

@@ -29,6 +29,8 @@ let offers = 0;
 let stop;
 /** @type {string | undefined} The id of the last turn, once it is complete. */
 let completed;
+/** @type {number | undefined} How many turns the conversation had then. Only a fall in this shows a /rewind. */
+let turns;
 /** @type {Offer | undefined} */
 let open;
 
@@ -38,14 +40,25 @@ let open;
  */
 function update($) {
   const last = open;
-  if (!stop || !completed || state.status === "busy" || entering > 0) {
+  const rests = entering === 0 && (state.status === "idle" || state.waitingFor === "dialog open");
+  if (!stop || !completed || !rests) {
     open = undefined;
     last?.child?.return(undefined).catch(() => {});
-  } else if (!open && (state.status === "idle" || state.waitingFor === "dialog open")) {
+  } else if (!open) {
     open = { key: `${completed}/${++offers}`, stop };
     relay($, open).catch(() => {});
   }
   last?.wake?.();
+}
+
+/** @param {Host} $ */
+async function noticeRewind($) {
+  const last = completed;
+  const now = await $.session.turns();
+  if (!last || last !== completed) return;
+  turns ??= now;
+  if (now < turns) stop = undefined;
+  update($);
 }
 
 /**
@@ -54,7 +67,7 @@ function update($) {
  */
 async function relay($, offer) {
   await $.clock.sleep(SETTLE_MS);
-  const turns = await $.session.turns();
+  await noticeRewind($);
   if (open !== offer) return;
   offer.child = $.process.spawn({ argv: COMMAND, input: message(offer, { step: "OfferTurn" }) });
   let outcome = {};
@@ -63,7 +76,7 @@ async function relay($, offer) {
     for await (const { stream, text } of offer.child) {
       if (stream === "stdout") reply += text;
     }
-    outcome = await submit($, offer, JSON.parse(reply).text, turns);
+    outcome = await submit($, offer, JSON.parse(reply).text);
   } finally {
     await $.process.run(COMMAND, { stdin: message(offer, { step: "OfferEnded", ...outcome }) });
   }
@@ -82,10 +95,9 @@ function message(offer, news) {
  * @param {Host} $
  * @param {Offer} offer
  * @param {string} text
- * @param {number} turns How many there were then. Only this shows a /rewind.
  */
-async function submit($, offer, text, turns) {
-  while ((await $.session.turns()) >= turns && open === offer) {
+async function submit($, offer, text) {
+  for (await noticeRewind($); open === offer; await noticeRewind($)) {
     // A prompt that waits under a dialog would follow /resume into another conversation.
     if (state.status !== "waiting") {
       const entered = await $.prompt.submit({ text, asUser: true }).catch(() => undefined);
@@ -121,6 +133,7 @@ export function register(on) {
     return next(event);
   });
   on("session.state", ($, event, next) => {
+    if (state.status === "waiting") noticeRewind($).catch(() => {});
     state = event;
     update($);
     return next(event);
@@ -136,7 +149,7 @@ export function register(on) {
     }
   });
   on("turn.start", ($, event, next) => {
-    if (!event.agentId) stop = completed = undefined;
+    if (!event.agentId) stop = completed = turns = undefined;
     update($);
     return next(event);
   });

@@ -31,7 +31,6 @@ type record struct {
 		Kind, Name string
 		AsUser     bool
 	}
-	QuotaLimits struct{ ResetsAt int64 } // of an error, in Unix seconds
 
 	CustomTitle, AITitle string
 
@@ -153,7 +152,6 @@ type background struct {
 	said         string    // the agent's last message in this turn
 	named, title string    // by the person, and by Claude Code
 	promptedAt   time.Time // of the last prompt, or the last interruption
-	limitEnds    time.Time // the usage limit that has ended the turn
 	reached      bool      // the request's call has been written
 }
 
@@ -183,9 +181,7 @@ func (b *background) note(r record, calls []string) {
 	switch {
 	case b.reached:
 	case r.isPrompt():
-		b.said, b.promptedAt, b.limitEnds = "", r.Timestamp, time.Time{}
-	case r.QuotaLimits.ResetsAt > 0:
-		b.limitEnds = time.Unix(r.QuotaLimits.ResetsAt, 0)
+		b.said, b.promptedAt = "", r.Timestamp
 	case r.Type == "assistant":
 		for _, part := range r.blocks() {
 			if part.Type == "text" && strings.TrimSpace(part.Text) != "" {

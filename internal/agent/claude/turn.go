@@ -42,9 +42,6 @@ func (s *Source) raiseTurn(ctx context.Context, in *session, e event) error {
 	if in.Ask(ask.Key) != nil || m.Announced && around.promptedAt.After(e.At) {
 		return nil
 	}
-	if len(ask.Prompts) == 1 && ask.Prompts[0].Failed && around.limitEnds.After(e.At) {
-		ask.Prompts[0].Question += "\n\nThe limit ends on " + around.limitEnds.Format("2 January at 15:04 MST") + "."
-	}
 	t := &turn{memo: m, session: in}
 	raised, err := in.Raise(ctx, ask, m, t.judge)
 	if err == nil {

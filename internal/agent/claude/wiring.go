@@ -81,14 +81,14 @@ const ModName = "beckon"
 var modScript string
 
 // Mod returns the files of the mod that continues a stopped turn, by their paths
-// in its folder. Command is how it runs `beckon hook claude`.
+// in the skills folder. Command is how it runs `beckon hook claude`.
 //
 // A Stop hook could send a reply too, but Claude Code tells its model that such words are not the user's.
 func Mod(command []string) map[string]string {
 	argv, _ := json.Marshal(command) // strings
 	return map[string]string{
-		".claude-plugin/plugin.json": `{"name":"` + ModName + `","version":"1.0.0","description":"Continues a stopped turn with your reply from Beckon"}` + "\n",
-		"hooks/hooks.json":           `{"modules":["./register.js"]}` + "\n",
-		"hooks/register.js":          strings.Replace(modScript, `["beckon", "hook", "claude"]`, string(argv), 1),
+		ModName + "/.claude-plugin/plugin.json": `{"name":"` + ModName + `","version":"1.0.0","description":"Continues a stopped turn with your reply from Beckon"}` + "\n",
+		ModName + "/hooks/hooks.json":           `{"modules":["./register.js"]}` + "\n",
+		ModName + "/hooks/register.js":          strings.Replace(modScript, `["beckon", "hook", "claude"]`, string(argv), 1),
 	}
 }

@@ -334,6 +334,6 @@ if (session.capabilities.ui?.canvases || await onScreen()) {
   const missed = await turnSoFar().catch(() => [])
   const seen = new Set(missed.map(({ id }) => id))
   beckon.state(agent, 'idle')
-  missed.concat(early.filter(({ id }) => !seen.has(id))).forEach(take)
+  for (const event of [...missed, ...early.filter(({ id }) => !seen.has(id))]) take(event)
   early = undefined
 }

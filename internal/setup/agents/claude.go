@@ -67,7 +67,7 @@ func claudeHome() string { return pathFrom("CLAUDE_CONFIG_DIR", "~/.claude") }
 func claudeSettings() string { return filepath.Join(claudeHome(), "settings.json") }
 
 func claudeMod(s *setup.Session) setup.Files {
-	return setup.Files{Dir: filepath.Join(claudeHome(), "skills", claude.ModName), Content: claude.Mod(append([]string{s.Binary}, claudeHookArgs(s)...))}
+	return setup.Files{Dir: filepath.Join(claudeHome(), "skills"), Content: claude.Mod(append([]string{s.Binary}, claudeHookArgs(s)...))}
 }
 
 func claudeHookArgs(s *setup.Session) []string {

@@ -34,7 +34,7 @@ func copilotPath(name ...string) string {
 }
 
 func copilotFiles(name, content string) setup.Files {
-	return setup.Files{Dir: copilotPath("extensions", "beckon"), Content: map[string]string{name: content}}
+	return setup.Files{Dir: copilotPath("extensions"), Content: map[string]string{"beckon/" + name: content}}
 }
 
 // copilotSetting is the flag. Was is what Remove puts back: "false", or anything else for no flag.
@@ -88,9 +88,10 @@ func removeCopilot(ctx context.Context, s *setup.Session) error {
 			return err
 		}
 	}
-	files := copilotFiles("extension.mjs", "")
-	files.Content[copilotFlagNote] = ""
-	return s.Uninstall(ctx, files)
+	if err := s.Uninstall(ctx, copilotFiles(copilotFlagNote, "")); err != nil {
+		return err
+	}
+	return s.Uninstall(ctx, copilotFiles("extension.mjs", ""))
 }
 
 func checkCopilot(context.Context, *setup.Session) []setup.Finding {
