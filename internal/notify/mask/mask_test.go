@@ -57,6 +57,7 @@ func TestText(t *testing.T) {
 		{`{"apiKey": "abcdefgh", \"client_secret\":\"a/b+c/d=\"}`, `{"apiKey": "•••(8)", \"client_secret\":\"•••(8)\"}`, 2, true},
 		{"login --password hunter2 --access-key=abcdefgh", "login --password •••(7) --access-key=•••(8)", 2, true},
 		{"password: supersecret\r\nuser: me", "password: •••(11)\r\nuser: me", 1, true},
+		{"DB_PASS=swordfish curl -u me:hunter2 --user 'me:GHP' host", "DB_PASS=•••(9) curl -u me:•••(7) --user 'me:ghp_•••(36)' host", 3, true},
 		{"authorization: Basic dXNlcjpwYXNz", "authorization: Basic •••(12)", 1, false},
 		{"topic own-secret-value, 12345:own", "topic •••(16), •••(5):•••(3)", 2, true},
 		{"BEGIN_KEY\nBODY\r\n  a+/=\nEND_KEY\nnext", "BEGIN_KEY\n•••(36)\r\n  •••(4)\nEND_KEY\nnext", 1, true},
@@ -69,6 +70,7 @@ func TestText(t *testing.T) {
 		{text: "sk-learn-compatible-estimators npm_config_HTTPS_PROXY_2 hf_hub_download_with_retry task-0123456789abcdefgh"},
 		{text: "TOKEN=$OTHER_TOKEN SECRET=/run/secrets/db max_token=1000000 PASSWORD=true --token --verbose"},
 		{text: "token = getToken2()\npassword: string\nsecret = config.secret\nf(password=password, token=accessToken)\ntoken = access_token\n"},
+		{text: "BYPASS=everything docker run -u 1000:1000 --user www-data:www-data image:latest"},
 		{text: "The token: expired yesterday. Authorization: required for this"},
 	})
 }

@@ -2,14 +2,15 @@ package mask
 
 import "strings"
 
-// secretEndings end the names whose values are secrets, in any case and with or without a dash between their words.
+// secretEndings end the names whose values are secrets, in any case. A space stands for a
+// dash or for nothing, and an underscore for itself, which tells DB_PASS from bypass.
 var secretEndings = [...]string{
-	"password", "passwd", "passphrase", "secret", "token", "authorization",
-	"api key", "access key", "private key", "secret key",
+	"password", "passwd", "passphrase", "secret", "token", "authorization", "_pass",
+	"api key", "access key", "private key", "secret key", "signing key", "encryption key",
 }
 
 func secretName(name string) bool {
-	if len(name) < len("token") || !oneOf(name[len(name)-1]|0x20, "detny") {
+	if len(name) < len("token") || !oneOf(name[len(name)-1]|0x20, "detnys") {
 		return false
 	}
 	for _, ending := range &secretEndings {
@@ -26,7 +27,7 @@ func hasEnding(name, ending string) bool {
 		switch {
 		case i < 0:
 			return false
-		case ending[j] == ' ' && classOf[name[i]] == dash, name[i]|0x20 == ending[j]:
+		case ending[j] == ' ' && classOf[name[i]] == dash, name[i]|0x20 == ending[j], name[i] == ending[j]:
 			i--
 		case ending[j] != ' ':
 			return false
@@ -81,6 +82,23 @@ func (s *scanner) named(start, end int) int {
 	if len(s.found) > first {
 		s.found[first].named, s.found[first].prefix = true, s.found[first].start-i
 	}
+	return stop
+}
+
+// login hides the password of a `-u user:password` whose user is text[start:end], and returns where to go on.
+func (s *scanner) login(start, end int) int {
+	flag := strings.TrimRight(s.text[max(0, start-len(` --user "`)):start], `"'`)
+	if !strings.HasSuffix(flag, " -u ") && !strings.HasSuffix(flag, " --user ") {
+		return end
+	}
+	stop := valueEnd(s.text, end+1)
+	if value := s.text[end+1 : stop]; len(value) < minValue || value == s.text[start:end] { // a user and a group
+		return end
+	}
+	if r, ok := tokenAt(s.text, end+1); ok {
+		return s.add(r)
+	}
+	s.found = appendRuns(s.found, s.text, end+1, stop)
 	return stop
 }
 

@@ -25,6 +25,7 @@ var (
 		{"https://me:ls.example@good.example", "https://me:rm.example@good.example"},
 		{"https://ls.example:443/x@good.example", "https://rm.example:443/x@good.example"},
 		{"TOKEN=ls3456", "TOKEN=rm3456"},
+		{"-u me:ls3456", "-u me:rm3456"},
 		{"--password ls3456", "--password rm3456"},
 		{fill("BEGIN_KEY\nls\nEND_KEY"), fill("BEGIN_KEY\nrm\nEND_KEY")},
 	}

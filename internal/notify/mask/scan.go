@@ -1,6 +1,9 @@
 package mask
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // scanner goes through a text once, word by word.
 type scanner struct {
@@ -37,6 +40,9 @@ func (s *scanner) word(start, end int) int {
 		if r, ok := botToken(text, start, end); ok {
 			return s.add(r)
 		}
+		if stop := s.login(start, end); stop > end {
+			return stop
+		}
 	}
 	if text[start:end] == "PRIVATE" {
 		for _, rest := range []string{" KEY-----", " KEY BLOCK-----"} {
@@ -53,6 +59,9 @@ func (s *scanner) word(start, end int) int {
 }
 
 func (s *scanner) add(r run) int {
+	if len(s.found) == cap(s.found) {
+		s.found = slices.Grow(s.found, len(s.found)) // append grows a long list by only a quarter
+	}
 	s.found = append(s.found, r)
 	return r.end
 }
