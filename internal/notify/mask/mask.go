@@ -22,12 +22,6 @@ type Report struct {
 	Risky bool
 }
 
-// Add counts in the report of another text of the same card.
-func (r *Report) Add(other Report) {
-	r.Hidden += other.Hidden
-	r.Risky = r.Risky || other.Risky
-}
-
 // Mask is safe for concurrent use. Mask text before cutting or escaping it.
 type Mask struct{ own []string }
 
