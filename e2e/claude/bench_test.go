@@ -30,7 +30,7 @@ func BenchmarkTurn(b *testing.B) {
 		toModel = append(toModel, d.llm.Requests()[before].At.Sub(replied))
 		ended := time.Now()
 		close(hold)
-		turn = d.awaitTurn(message)
+		turn = d.AwaitTurn(message)
 		toInbox = append(toInbox, turn.AskedAt.Sub(ended))
 	}
 	toInbox.Report(b, "end-to-inbox")

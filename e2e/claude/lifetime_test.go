@@ -92,7 +92,7 @@ func TestCrashes(t *testing.T) {
 		d.awaitNoHook()
 		d.Serve()
 		q := d.announced("touch d")
-		d.awaitListed(question.AgentWaiting)
+		d.AwaitAgents(question.AgentWaiting)
 		d.accept("Do you want to proceed?")
 		wantAnswer(t, d.AwaitState(q.ID, question.Elsewhere), allow)
 	})

@@ -61,16 +61,16 @@ func TestTheOldestRelease(t *testing.T) {
 	d.wantFile("a", true)
 	d.wantFile("b", false)
 
-	d.step("with no mods, a turn is told and cannot be replied to", func() {
-		if q = d.awaitTurn("All done."); len(q.Can) > 0 {
+	d.step("with no mod, a turn is told and cannot be replied to", func() {
+		if q = d.AwaitTurn("All done."); len(q.Can) > 0 {
 			t.Errorf("the turn is %+v", q)
 		}
 		d.play(model.HostStep{Status: http.StatusBadRequest, Text: "Out of order"})
-		if q = d.awaitTurn("Out of order"); !q.Failed || len(q.Can) > 0 {
+		if q = d.AwaitTurn("Out of order"); !q.Failed || len(q.Can) > 0 {
 			t.Errorf("the turn is %+v", q)
 		}
-		d.awaitListed(question.AgentFailed)
-		wantSaid(t, d.Start("doctor").Wait(), 0, "cannot reply", "this release has no mods", "2.1.287")
+		d.AwaitAgents(question.AgentFailed)
+		wantSaid(t, d.Start("doctor").Wait(), 0, "cannot reply", "too old for Beckon's mod", "2.1.333")
 	})
 }
 
@@ -83,6 +83,17 @@ func TestAModThatIsDisabled(t *testing.T) {
 		t.Errorf("the turn is %+v", q)
 	}
 	wantSaid(t, d.Start("doctor").Wait(), 0, "cannot reply", "claude plugin enable beckon@skills-dir")
+
+	if result := rig.Start(t, d.claude.Command("plugin", "enable", "beckon@skills-dir")).Wait(); result.Status != 0 {
+		t.Fatalf("enabling it ended with %+v", result)
+	}
+	mod := d.Home + "/.claude/skills/beckon/hooks/register.js"
+	script, err := os.ReadFile(mod)
+	if err != nil {
+		t.Fatal(err)
+	}
+	d.WriteFile(mod, strings.ReplaceAll(string(script), "session.state", "session.gone")) // as in a release that has dropped the event
+	wantSaid(t, d.Start("doctor").Wait(), 0, "cannot reply", "refuses Beckon's mod")
 }
 
 // Hooks, the daemon and the mod are upgraded at different times.
@@ -109,7 +120,7 @@ func TestBesideTheLastReleaseOfBeckon(t *testing.T) {
 		d.Daemon.Kill()
 		d.Serve()
 		allowAndDeliver(q, "SQLite")
-		d.awaitListed(question.AgentIdle)
+		d.AwaitAgents(question.AgentIdle)
 	})
 	d.step("the released hook, with this daemon", func() {
 		allowAndDeliver(d.raise(bash("git init -q a")), "Allow, and stop asking")

@@ -12,48 +12,20 @@ import (
 	"testing"
 	"time"
 
-	"github.com/beckon/beckon/client"
 	"github.com/beckon/beckon/e2e/internal/model"
 	"github.com/beckon/beckon/e2e/internal/rig"
 	"github.com/beckon/beckon/question"
 )
 
-func (d *desk) turns(states ...question.State) (turns []question.Question) {
-	d.T.Helper()
-	for q, err := range d.Client.Find(d.T.Context(), client.Filter{States: states, Turns: true}) {
-		if err != nil {
-			d.T.Fatal(err)
-		}
-		if q.Kind == question.KindTurn {
-			turns = append(turns, q)
-		}
-	}
-	return turns
-}
-
-// awaitTurn waits for an open turn that holds the text.
-func (d *desk) awaitTurn(text string) (turn question.Question) {
-	d.T.Helper()
-	rig.Eventually(d.T, func() error {
-		open := d.turns(question.Open)
-		if len(open) != 1 || !strings.Contains(open[0].Question+open[0].Detail, text) {
-			return fmt.Errorf("the open turns are %+v, want one with %q", open, text)
-		}
-		turn = open[0]
-		return nil
-	})
-	return turn
-}
-
 func (d *desk) finish(message string) question.Question {
 	d.T.Helper()
 	d.play(model.HostStep{Text: message})
-	return d.awaitTurn(message)
+	return d.AwaitTurn(message)
 }
 
 func (d *desk) wantNoTurn() {
 	d.T.Helper()
-	if open := d.turns(question.Open); len(open) > 0 {
+	if open := d.OpenTurns(); len(open) > 0 {
 		d.T.Fatalf("the open turns are %+v, want none", open)
 	}
 }
@@ -61,21 +33,10 @@ func (d *desk) wantNoTurn() {
 func (d *desk) awaitNoTurn() {
 	d.T.Helper()
 	rig.Eventually(d.T, func() error {
-		if open := d.turns(question.Open); len(open) > 0 {
+		if open := d.OpenTurns(); len(open) > 0 {
 			return fmt.Errorf("the open turns are %+v", open)
 		}
 		return nil
-	})
-}
-
-func (d *desk) awaitListed(want ...question.AgentState) {
-	d.T.Helper()
-	rig.Eventually(d.T, func() error {
-		rows, err := d.Client.Agents(d.T.Context())
-		if err == nil && !slices.EqualFunc(rows, want, func(row question.AgentStatus, state question.AgentState) bool { return row.State == state }) {
-			err = fmt.Errorf("the agents are %+v, want %v", rows, want)
-		}
-		return err
 	})
 }
 
@@ -114,8 +75,8 @@ func TestRepliesToTurns(t *testing.T) {
 	})
 	d.step("a failed turn goes on with Continue", func() {
 		d.play(model.HostStep{Status: http.StatusInternalServerError, Text: "Out of order"})
-		q := d.awaitTurn("Out of order")
-		d.awaitListed(question.AgentFailed)
+		q := d.AwaitTurn("Out of order")
+		d.AwaitAgents(question.AgentFailed)
 		d.Run("answer", q.ID, "--option", "1")
 		d.awaitPrompt(question.Continue)
 		d.AwaitState(q.ID, question.Delivered)
@@ -124,13 +85,13 @@ func TestRepliesToTurns(t *testing.T) {
 		q := d.finish("Anything else?")
 		d.Run("answer", q.ID, "the forbidden thing")
 		wantNote(t, d.AwaitState(q.ID, question.Undelivered), "refused")
-		d.awaitTurn("Anything else?")
+		d.AwaitTurn("Anything else?")
 	})
 	d.step("a reply waits for a dialog to close", func() {
 		q := d.finish("Which way?")
 		d.pane.Submit("/model")
 		d.pane.Await("Select model")
-		q = d.awaitTurn(q.Question)
+		q = d.AwaitTurn(q.Question)
 		d.Run("answer", q.ID, "The short way")
 		d.awaitNote(q, "dialog_open")
 		d.press("Escape", "Select model")
@@ -158,7 +119,7 @@ func TestRepliesToTurns(t *testing.T) {
 		d.pane.Submit("/resume")
 		d.read("Parser")
 		d.pane.Await("Resume session")
-		q = d.awaitTurn(q.Question)
+		q = d.AwaitTurn(q.Question)
 		d.Run("answer", q.ID, "Yes, ship")
 		d.awaitNote(q, "dialog_open")
 		d.pane.Keys("Enter")
@@ -168,7 +129,7 @@ func TestRepliesToTurns(t *testing.T) {
 		if n := d.llm.Heard("Yes, ship"); n > 0 {
 			t.Errorf("the model had the reply %d times", n)
 		}
-		d.awaitListed(question.AgentIdle)
+		d.AwaitAgents(question.AgentIdle)
 	})
 	d.wantCards(0)
 }
@@ -206,11 +167,11 @@ func TestWhichTurnsAreRaised(t *testing.T) {
 		d.play(model.HostStep{Hold: never})
 		d.pane.Await("esc to interrupt")
 		d.Serve()
-		d.awaitListed(question.AgentWorking)
+		d.AwaitAgents(question.AgentWorking)
 	})
 	d.step("none for a turn that the person ended", func() {
 		d.press("Escape", "esc to interrupt")
-		d.awaitListed(question.AgentIdle)
+		d.AwaitAgents(question.AgentIdle)
 		<-time.After(enterGuard) // past the mod's own wait; nothing shows that it has decided
 		d.wantNoTurn()
 		d.dropDraft("play scene0001")
@@ -220,7 +181,7 @@ func TestWhichTurnsAreRaised(t *testing.T) {
 		d.play(model.HostStep{Text: "Done meanwhile."})
 		d.pane.Await("Done meanwhile.")
 		d.Serve()
-		d.awaitTurn("Done meanwhile.")
+		d.AwaitTurn("Done meanwhile.")
 	})
 	d.step("none while a subagent works", func() {
 		held := make(chan struct{})
@@ -230,18 +191,18 @@ func TestWhichTurnsAreRaised(t *testing.T) {
 		d.pane.Await("Waiting for 1 background agent")
 		<-time.After(enterGuard) // past the mod's own wait; nothing shows that it has decided
 		d.wantNoTurn()
-		d.awaitListed(question.AgentWorking)
+		d.AwaitAgents(question.AgentWorking)
 		close(held)
-		d.awaitTurn("MODEL SAW")
+		d.AwaitTurn("MODEL SAW")
 	})
 	d.step("a background command is named", func() {
 		d.play(model.Use("Bash", map[string]any{"command": "sleep 600", "description": "Serve the site", "run_in_background": true}),
 			model.HostStep{Text: "The site is up."})
-		q := d.awaitTurn("The site is up.")
+		q := d.AwaitTurn("The site is up.")
 		if wantNote(t, q, "background_task"); !strings.Contains(q.Note.Text, "Serve the site") {
 			t.Errorf("the note is %+v", q.Note)
 		}
-		d.awaitListed(question.AgentIdle)
+		d.AwaitAgents(question.AgentIdle)
 	})
 	d.step("removal takes the mod out, and quitting ends the turn", func() {
 		d.Run("setup", "claude", "--remove", "--yes")
@@ -249,7 +210,7 @@ func TestWhichTurnsAreRaised(t *testing.T) {
 			t.Errorf("the mod's folder is left: %v", err)
 		}
 		d.tmux.Run("kill-pane", "-t", d.pane.ID)
-		d.awaitListed()
+		d.AwaitAgents()
 		d.awaitNoTurn()
 	})
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/beckon/beckon/client"
 	"github.com/beckon/beckon/e2e/internal/model"
 	"github.com/beckon/beckon/e2e/internal/rig"
 	"github.com/beckon/beckon/question"
@@ -22,20 +21,6 @@ func (p *program) awaitHeard(text string) {
 		}
 		return nil
 	})
-}
-
-// awaitTurn waits for an open turn that holds the text.
-func (p *program) awaitTurn(text string) (turn question.Question) {
-	p.T.Helper()
-	rig.Eventually(p.T, func() error {
-		for q, err := range p.Client.Find(p.T.Context(), client.Filter{States: []question.State{question.Open}, Turns: true}) {
-			if turn = q; err != nil || q.Kind == question.KindTurn && strings.Contains(q.Question, text) {
-				return err
-			}
-		}
-		return fmt.Errorf("no open turn holds %q; the last that is open is %+v", text, turn)
-	})
-	return turn
 }
 
 func (p *program) deliver(q question.Question, reply ...string) {
@@ -89,10 +74,24 @@ func TestDialogs(t *testing.T) {
 	t.Log("a wider permission ends the asking")
 	c.play(bash("touch a"), bash("touch b"), model.HostStep{Text: "Both are made."})
 	p.deliver(p.AwaitOpen(1)[0], "Allow touch for this session")
-	p.awaitTurn("Both are made.")
+	p.AwaitTurn("Both are made.")
 	if _, err := os.Stat(p.Project + "/b"); err != nil {
 		t.Error(err)
 	}
+
+	t.Log("a subagent's approval, and no turn while it works in the background")
+	held := make(chan struct{})
+	child := p.scene(bash("mkdir child"), model.HostStep{Text: "The child is done.", Hold: held})
+	c.play(model.Use("task", map[string]string{"name": "child", "description": "child", "agent_type": "general-purpose", "mode": "background", "prompt": child}),
+		model.HostStep{Text: "It runs."})
+	p.deliver(p.AwaitOpen(1)[0], "Allow")
+	c.pane.Await("It runs.")
+	p.AwaitAgents(question.AgentWorking)
+	if open := p.OpenTurns(); len(open) > 0 {
+		t.Errorf("the open turns are %+v", open)
+	}
+	close(held)
+	p.AwaitTurn("")
 
 	t.Log("a plain Deny ends the turn, which must not be silent")
 	step := bash("mkdir " + p.Home + "/outside")
@@ -102,26 +101,26 @@ func TestDialogs(t *testing.T) {
 		t.Errorf("the approval is %+v", q)
 	}
 	p.deliver(q, "Deny")
-	p.awaitTurn(step.Text)
+	p.AwaitTurn(step.Text)
 
 	t.Log("a plan, and a reply that keeps plan mode")
 	c.AwaitIdle()
 	c.pane.Keys("BTab")
 	c.pane.Await("Plan ·")
 	exit := model.Use("exit_plan_mode", map[string]string{"summary": "1. Add storage\n2. Test it"})
-	p.deliver(p.awaitTurn(step.Text), p.scene(exit, exit, model.HostStep{Text: "Carried out."}))
+	p.deliver(p.AwaitTurn(step.Text), p.scene(exit, exit, model.HostStep{Text: "Carried out."}))
 	if q = p.AwaitOpen(1)[0]; q.Kind != question.KindPlan || !strings.Contains(q.Detail, "2. Test it") {
 		t.Errorf("the plan is %+v", q)
 	}
 	p.deliver(q, "--option", "2", "--text", "Skip the tests")
 	p.awaitHeard("Skip the tests")
 	p.deliver(p.AwaitOpen(1)[0], "Approve")
-	p.awaitTurn("Carried out.")
+	p.AwaitTurn("Carried out.")
 
 	t.Log("a background command is named")
 	c.play(model.Use("bash", map[string]string{"command": "sleep 600", "description": "Serve the site", "mode": "async"}), model.HostStep{Text: "It is up."})
 	p.deliver(p.AwaitOpen(1)[0], "Allow")
-	if q = p.awaitTurn("It is up."); !strings.Contains(q.Note.Text, "Serve the site") {
+	if q = p.AwaitTurn("It is up."); !strings.Contains(q.Note.Text, "Serve the site") {
 		t.Errorf("the note is %+v", q.Note)
 	}
 }

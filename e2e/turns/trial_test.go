@@ -6,11 +6,9 @@ package turns_test
 import (
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 	"testing"
 
-	"github.com/beckon/beckon/client"
 	"github.com/beckon/beckon/e2e/internal/model"
 	"github.com/beckon/beckon/e2e/internal/rig"
 	"github.com/beckon/beckon/e2e/internal/standin"
@@ -50,22 +48,6 @@ func (d *desk) wantMessages(n int) {
 	if got := len(d.room.Messages()) - 1; got != n {
 		d.T.Fatalf("the chat has had %d messages, want %d:\n%s", got, n, d.room)
 	}
-}
-
-func (d *desk) awaitStates(want ...question.AgentState) {
-	d.T.Helper()
-	slices.Sort(want)
-	rig.Eventually(d.T, func() error {
-		agents, err := d.Client.Agents(d.T.Context())
-		var states []question.AgentState
-		for _, agent := range agents {
-			states = append(states, agent.State)
-		}
-		if slices.Sort(states); err == nil && !slices.Equal(states, want) {
-			err = fmt.Errorf("the agents are %+v, want %v", agents, want)
-		}
-		return err
-	})
 }
 
 func TestFiveAgentsStopInFiveWays(t *testing.T) {
@@ -114,7 +96,7 @@ func TestFiveAgentsStopInFiveWays(t *testing.T) {
 		}
 	}
 	d.wantMessages(len(stops))
-	d.awaitStates(question.AgentIdle, question.AgentIdle, question.AgentFailed, question.AgentFailed, question.AgentWaiting)
+	d.AwaitAgents(question.AgentIdle, question.AgentIdle, question.AgentFailed, question.AgentFailed, question.AgentWaiting)
 
 	for i, stop := range stops[:4] {
 		if stop.reply == question.Continue {
@@ -124,7 +106,7 @@ func TestFiveAgentsStopInFiveWays(t *testing.T) {
 		}
 		t.Log(d.room.AwaitSettled(cards[i], "Delivered").Text)
 	}
-	d.awaitStates(question.AgentIdle, question.AgentIdle, question.AgentIdle, question.AgentIdle, question.AgentWaiting)
+	d.AwaitAgents(question.AgentIdle, question.AgentIdle, question.AgentIdle, question.AgentIdle, question.AgentWaiting)
 	for _, stop := range stops[:4] {
 		if n := stop.heard(stop.reply); n != 1 {
 			t.Errorf("its model had %q %d times", stop.reply, n)
@@ -139,14 +121,7 @@ func TestAPersonAtTheDeskGetsNoMessage(t *testing.T) {
 	for i := range 20 {
 		prompt := fmt.Sprintf("Step %02d", i)
 		pane.Submit(prompt)
-		rig.Eventually(t, func() error {
-			for q, err := range d.Client.Find(t.Context(), client.Filter{States: []question.State{question.Open}, Turns: true}) {
-				if err != nil || strings.Contains(q.Detail, prompt) {
-					return err
-				}
-			}
-			return fmt.Errorf("the turn of %q has not been raised", prompt)
-		})
+		d.AwaitTurn(prompt)
 	}
 	d.wantMessages(0)
 	if listed := strings.TrimSpace(d.Run("list", "--all", "--json")); listed != "[]" {

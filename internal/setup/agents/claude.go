@@ -18,8 +18,8 @@ const (
 	// oldestClaude is the first release that runs a hook with "args". Some before
 	// it do not know every event, and then skip the whole file, deny rules and all.
 	oldestClaude setup.Release = "2.1.139"
-	// firstClaudeWithMods is the first release that can take a reply to a stopped turn.
-	firstClaudeWithMods setup.Release = "2.1.287"
+	// firstClaudeForMod is the first release that tells a mod of open dialogs, without which a reply could reach another conversation.
+	firstClaudeForMod setup.Release = "2.1.333"
 )
 
 // Claude is `beckon setup claude`.
@@ -44,7 +44,7 @@ func Claude() setup.Target {
 	target.Title, target.Oldest, target.Check = "Claude Code", []setup.Release{oldestClaude}, checkClaudeMod
 	target.Purpose = "Hooks in Claude Code's settings tell Beckon when it asks or stops, and a small mod lets your reply be its next prompt."
 	target.Add = func(ctx context.Context, s *setup.Session) error {
-		if err := hooks.Add(ctx, s); err != nil || s.Release(ctx, "claude").Before(firstClaudeWithMods) {
+		if err := hooks.Add(ctx, s); err != nil || s.Release(ctx, "claude").Before(firstClaudeForMod) {
 			return err
 		}
 		changed, err := s.Install(ctx, claudeMod(s))
@@ -88,37 +88,37 @@ func checkClaudeMod(ctx context.Context, s *setup.Session) []setup.Finding {
 	switch release := s.Release(ctx, "claude"); {
 	case len(claudeHooks(s).find(withoutBOM(string(saved)), "Stop")) == 0 || value[bool](string(saved), "disableAllHooks"):
 		return nil // nothing is told, which has a finding of its own
-	case release.Before(firstClaudeWithMods):
-		return off("this release has no mods", fmt.Sprintf("Upgrade Claude Code to %s or later, then run `beckon setup claude`.", firstClaudeWithMods))
+	case release.Before(firstClaudeForMod):
+		return off("this release is too old for Beckon's mod", fmt.Sprintf("Upgrade Claude Code to %s or later, then run `beckon setup claude`.", firstClaudeForMod))
 	case value[map[string]any](string(saved), "enabledPlugins")[plugin] == false:
 		return off("Beckon's mod is disabled", "Run `claude plugin enable "+plugin+"`.")
-	case release != "":
-		if why := whyClaudeModsAreOff(ctx); why != "" {
-			return off("Claude Code says that "+why, "Allow mods in its settings, or ask whoever manages them.")
-		}
+	case release == "":
+		return nil
+	}
+	// Only these two commands say so, and mods are early access, so that a later release may refuse this one.
+	mod := filepath.Join(claudeMod(s).Dir, claude.ModName)
+	if why := claudeSays(ctx, mod, "hooks modules are turned off", "plugin", "test"); why != "" {
+		return off("Claude Code says that "+why, "Allow mods in its settings, or ask whoever manages them.")
+	}
+	if claudeSays(ctx, mod, "Validation failed", "plugin", "validate", ".") != "" {
+		return off("this release refuses Beckon's mod", "Upgrade Beckon, then run `beckon setup claude`.")
 	}
 	return nil
 }
 
-// whyClaudeModsAreOff asks Claude Code to test the mod of an empty folder, which is the one command that says so.
-func whyClaudeModsAreOff(ctx context.Context) string {
-	empty, err := os.MkdirTemp("", "beckon")
-	if err != nil {
-		return ""
-	}
-	defer os.RemoveAll(empty)
+// claudeSays runs Claude Code, and returns the rest of the line from where it prints a phrase, or "".
+func claudeSays(ctx context.Context, dir, phrase string, args ...string) string {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, "claude", "plugin", "test")
-	cmd.Dir, cmd.WaitDelay = empty, time.Second
-	out, _ := cmd.CombinedOutput() // it fails either way
-	const off = "hooks modules are turned off"
-	_, rest, found := strings.Cut(string(out), off)
+	cmd := exec.CommandContext(ctx, "claude", args...)
+	cmd.Dir, cmd.WaitDelay = dir, time.Second
+	out, _ := cmd.CombinedOutput() // its status does not tell one failure from another
+	_, rest, found := strings.Cut(string(out), phrase)
 	if !found {
 		return ""
 	}
 	rest, _, _ = strings.Cut(rest, "\n")
-	return off + strings.TrimSuffix(rest, ".")
+	return phrase + strings.TrimSuffix(rest, ".")
 }
 
 // handler is one command that an event runs.
