@@ -2,7 +2,10 @@ package daemon_test
 
 import (
 	"encoding/json"
+	"encoding/pem"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"slices"
 	"strings"
@@ -93,10 +96,19 @@ func TestAPrivateRouteAppliesAtOnceAndOutlastsABrokenEdit(t *testing.T) {
 	m.Configure("\n\nhistory = 30\n")
 	awaitStatus(m, func(s health.Status) bool { return strings.Contains(s.BrokenEdit, "line 3") })
 
-	private := m.Command(m.Binary, "ask", "Something private?")
-	private.Dir = secret
-	rig.Start(t, private)
-	m.AwaitOpen(1)
+	check(t, os.Symlink(secret, m.Home+"/link"))
+	for i, dir := range []string{secret, m.Home + "/link"} {
+		private := m.Command(m.Binary, "ask", "Something private?")
+		private.Dir, private.Env = dir, append(private.Env, "PWD="+dir)
+		rig.Start(t, private)
+		m.AwaitOpen(i + 1)
+	}
+	// Neither of these has the route, and neither may lift it for a moment.
+	m.Configure(table + "[hub]\nurl = \"https://127.0.0.1:1\"\ntoken = \"t\"\nca = \"gone.pem\"\n")
+	awaitStatus(m, func(s health.Status) bool { return strings.Contains(s.BrokenEdit, "gone.pem") })
+	check(t, os.Remove(m.BeckonHome+"/config.toml"))
+	awaitStatus(m, func(s health.Status) bool { return strings.Contains(s.BrokenEdit, "missing or empty") })
+
 	m.Start("ask", "Ship it?")
 	chat.Room().AwaitCard("Ship it?")
 	if leaked := chat.Room().Messages("private"); len(leaked) > 0 {
@@ -117,4 +129,17 @@ func TestStatusSaysWhyTheDaemonCouldNotStart(t *testing.T) {
 	if got := m.Start("status").Wait(); strings.Contains(got.Stdout+got.Stderr, "gone.pem") {
 		t.Errorf("status after a good start: %+v", got)
 	}
+}
+
+func TestAnEditThatCannotBeBuiltLeavesTheDaemonRunning(t *testing.T) {
+	t.Parallel()
+	m, server := rig.NewMachine(t), httptest.NewTLSServer(http.NotFoundHandler())
+	defer server.Close()
+	m.WriteFile(m.BeckonHome+"/hub.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))
+	table := fmt.Sprintf("[hub]\nurl = %q\ntoken = \"t\"\nca = \"hub.pem\"\n", server.URL)
+	m.Configure(table)
+	m.Serve()
+	check(t, os.Remove(m.BeckonHome+"/hub.pem"))
+	m.Configure(table + "[[route]]\nto = []\n")
+	awaitStatus(m, func(s health.Status) bool { return strings.Contains(s.BrokenEdit, "hub.pem") })
 }

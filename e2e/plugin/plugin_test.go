@@ -293,3 +293,27 @@ func BenchmarkTurn(b *testing.B) {
 	b.ReportMetric(toInbox.Seconds()*1000/float64(b.N), "ms-to-inbox")
 	b.ReportMetric(toAgent.Seconds()*1000/float64(b.N), "ms-to-agent")
 }
+
+func TestNothingIsAllowedThatWasNotSeen(t *testing.T) {
+	t.Parallel()
+	m := rig.NewMachine(t).Serve()
+	const approval = `"type":"ask","kind":"approval","key":%q,"questions":[%s]`
+	run := func(command string) string { return fmt.Sprintf(`{"question":"Run?","detail":%q}`, command) }
+	once(m, approval, "two", run("ls")+","+run("rm -rf x")).want(`"closed"`, "one question")
+	once(m, `"type":"ask","key":"shape","questions":[{"question":"Which?","options":["a"]}]`).want(`"closed"`, "where an object belongs")
+
+	first := once(m, approval, "1", run("ls"))
+	q := m.AwaitOpen(1)[0]
+	if q.Agent.Dir != m.Project {
+		t.Errorf("an agent that names no directory is in %q, where no route can keep it private", q.Agent.Dir)
+	}
+	once(m, approval, "1", run("rm -rf x")).want(`"closed"`, "used before")
+	m.Run("answer", q.ID, "Allow")
+	first.want(`"allow":true`)
+	once(m, approval, "1", run("ls")).want(`"closed"`, "used before")
+
+	once(m, approval+`,"arguments":null`, "none", `{"question":"Run?"}`)
+	if q := m.AwaitOpen(1)[0]; !q.Incomplete {
+		t.Errorf("an approval with no arguments can be allowed: %+v", q)
+	}
+}

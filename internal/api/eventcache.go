@@ -25,8 +25,9 @@ type eventCache struct {
 }
 
 type place struct {
-	since int64
-	turns bool
+	since    int64
+	turns    bool
+	erasures int64
 }
 
 // after returns the next changes after a revision, or nil if there are none.
@@ -34,7 +35,8 @@ type place struct {
 func (c *eventCache) after(ctx context.Context, in *inbox.Inbox, since int64, turns bool) (*events, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if page := c.pages[place{since, turns}].Value(); page != nil {
+	at := place{since, turns, in.Erasures()}
+	if page := c.pages[at].Value(); page != nil {
 		return page, nil
 	}
 	changes := in.Changes
@@ -53,6 +55,6 @@ func (c *eventCache) after(ctx context.Context, in *inbox.Inbox, since int64, tu
 		c.pages = map[place]weak.Pointer[events]{}
 	}
 	maps.DeleteFunc(c.pages, func(_ place, p weak.Pointer[events]) bool { return p.Value() == nil })
-	c.pages[place{since, turns}] = weak.Make(page)
+	c.pages[at] = weak.Make(page)
 	return page, nil
 }

@@ -48,6 +48,7 @@ type daemon struct {
 	hub      *hub.Hub
 	token    *api.Token
 	pageURL  string
+	running  context.Context // ends when the daemon stops
 	started  time.Time
 
 	// The builders of parts that last as long as the daemon fill these.
@@ -143,6 +144,7 @@ func (d *daemon) run(ctx context.Context) (err error) {
 	})
 
 	group, ctx := errgroup.WithContext(ctx)
+	d.running = ctx
 	group.Go(func() error { return d.inbox.Run(ctx) })
 	group.Go(func() error { return d.serve(ctx, socket, server.Socket()) })
 	group.Go(func() error { return d.serve(ctx, tcp, server.TCP()) })

@@ -13,7 +13,7 @@ import (
 const (
 	// settleWait lets an editor finish a save that takes several steps.
 	settleWait = 150 * time.Millisecond
-	// emptyWait is longer, because a file that is gone or empty is a valid configuration with no private route in it.
+	// emptyWait is longer, because a file that is gone or empty is a valid configuration with no chat in it.
 	emptyWait = 700 * time.Millisecond
 	// maxLinks ends a loop of symbolic links.
 	maxLinks = 8
@@ -23,33 +23,31 @@ const (
 func (d *daemon) watchConfig(ctx context.Context) error {
 	var watcher files.Watcher
 	saved := make(chan struct{}, 1)
-	for {
+	for asked := false; ctx.Err() == nil; {
 		// The links may lead elsewhere after each edit. Watching comes first, so that no edit falls in between.
 		stop, err := watchLinks(&watcher, d.Home.Config(), saved)
 		if err != nil {
 			d.Log.Warn("an edit of config.toml may apply only on SIGHUP", "error", err)
 		}
-		if err := d.reload(ctx); err != nil && ctx.Err() == nil {
+		if err := d.applyFile(ctx, asked); err != nil && ctx.Err() == nil {
 			d.Log.Warn("the last good configuration stays in force", "error", err)
 		}
-		more := d.awaitEdit(ctx, saved)
-		if stop(); !more {
-			return nil
-		}
+		asked = d.awaitEdit(ctx, saved)
+		stop()
 	}
+	return nil
 }
 
-// awaitEdit waits for SIGHUP, or for the end of a save. It reports whether ctx still lasts.
-func (d *daemon) awaitEdit(ctx context.Context, saved <-chan struct{}) bool {
+// awaitEdit waits for the end of a save, for the end of ctx, or for SIGHUP, and reports whether it was the last.
+func (d *daemon) awaitEdit(ctx context.Context, saved <-chan struct{}) (hangUp bool) {
 	for settled := (<-chan time.Time)(nil); ; {
 		select {
 		case <-saved:
-			settled = time.After(settleWait)
-			if info, err := os.Stat(d.Home.Config()); err != nil || info.Size() == 0 {
+			if settled = time.After(settleWait); d.configEmpty() {
 				settled = time.After(emptyWait)
 			}
 		case <-settled:
-			return true
+			return false
 		case <-d.Reload:
 			return true
 		case <-ctx.Done():

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/beckon/beckon/internal/config"
+	"github.com/beckon/beckon/internal/health"
 )
 
 // slot runs one part, and replaces it when what it was built from changes.
@@ -20,7 +21,7 @@ type slot struct {
 
 type change struct {
 	config config.Config
-	done   chan error
+	done   chan struct{}
 }
 
 // lasting returns the slot of a part that runs as long as the daemon.
@@ -42,20 +43,32 @@ func (s *slot) build(ctx context.Context, cfg config.Config) error {
 	return err
 }
 
-// configure puts a configuration in force. If that fails, the part goes on as it was. Calls take turns.
-func (s *slot) configure(ctx context.Context, cfg config.Config) error {
-	if reflect.DeepEqual(s.builtFrom(s.config), s.builtFrom(cfg)) {
+func (s *slot) outdatedBy(cfg config.Config) bool {
+	_, failed := s.current().(unbuilt)
+	return failed || !reflect.DeepEqual(s.builtFrom(s.config), s.builtFrom(cfg))
+}
+
+// try reports whether the part could be built with a configuration, and changes nothing.
+func (s *slot) try(ctx context.Context, cfg config.Config) (err error) {
+	if s.outdatedBy(cfg) {
+		_, err = s.builder(ctx, cfg)
+	}
+	return err
+}
+
+// configure puts a configuration in force. Calls take turns.
+func (s *slot) configure(ctx context.Context, cfg config.Config) {
+	if !s.outdatedBy(cfg) {
 		if c, ok := s.current().(configurer); ok {
 			c.Configure(cfg)
 		}
-		return nil
+		return
 	}
-	done := make(chan error, 1)
+	done := make(chan struct{})
 	select {
 	case s.changes <- change{cfg, done}:
-		return <-done
+		<-done
 	case <-ctx.Done():
-		return ctx.Err()
 	}
 }
 
@@ -66,15 +79,22 @@ func (s *slot) run(ctx context.Context) error {
 		if next == nil {
 			return err
 		}
-		refused := s.build(context.WithoutCancel(ctx), next.config)
-		if refused != nil && err == nil {
-			err = s.build(context.WithoutCancel(ctx), s.config)
+		if failure := s.build(context.WithoutCancel(ctx), next.config); failure != nil {
+			s.part.Store(new(part(unbuilt{failure})))
 		}
-		next.done <- refused
-		if err != nil {
+		if close(next.done); err != nil {
 			return err
 		}
 	}
+}
+
+// unbuilt stands for a part that passed its trial and then could not be built. The next edit tries again.
+type unbuilt struct{ failure error }
+
+func (unbuilt) Run(context.Context) error { return nil }
+
+func (u unbuilt) Health() health.Report {
+	return health.Report{Links: []health.Link{{Name: "configuration", Detail: u.failure.Error(), Fix: "Mend that, then restart Beckon."}}}
 }
 
 func (s *slot) runUntilChange(ctx context.Context) (*change, error) {

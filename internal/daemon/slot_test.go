@@ -48,12 +48,14 @@ func TestOnlyWhatChangedConnectsAgain(t *testing.T) {
 		go func() { _ = s.run(t.Context()) }() // it ends with the test
 		for _, edit := range []string{"token = 'a'\nallow = [7]\n[slack]\napp_token = 'x'\nbot_token = 'y'\n[[route]]\nto = []", "token = 'b'", "token = 'bad'"} {
 			synctest.Wait()
-			if err := s.configure(t.Context(), parse(edit)); (err != nil) != strings.Contains(edit, "bad") {
+			if err := s.try(t.Context(), parse(edit)); (err != nil) != strings.Contains(edit, "bad") {
 				t.Errorf("%q: %v", edit, err)
+			} else if err == nil {
+				s.configure(t.Context(), parse(edit))
 			}
 		}
 		synctest.Wait()
-		if got := strings.Join(log, ", "); got != "start a, told, start b, start b" {
+		if got := strings.Join(log, ", "); got != "start a, told, start b" {
 			t.Errorf("the chat's life: %s", got)
 		}
 	})

@@ -176,6 +176,11 @@ func (in *Inbox) abandon(ask string) {
 			return nil
 		}
 		records, err := b.ask(c.holder, ask)
+		if question.ReasonOf(err) == question.NotFound { // it was set aside as damaged
+			c.timer.Stop()
+			c.timer = nil
+			delete(in.callers, ask)
+		}
 		for _, r := range records {
 			if c.source == "" {
 				b.apply(r, question.Report{State: question.Withdrawn, Note: callerGone})

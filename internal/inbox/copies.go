@@ -46,7 +46,6 @@ func (r *Record) overlay() {
 // is how far its clock is behind. It returns the refusals, by question id.
 func (in *Inbox) Publish(ctx context.Context, machine string, skew time.Duration, questions []question.Question) (map[string]*question.Refusal, error) {
 	refused := map[string]*question.Refusal{}
-	forget := false
 	err := in.change(ctx, func(b *batch) error {
 		held, err := in.store.Count(b.ctx, Query{Holder: machine, States: waiting, Turns: true})
 		if err != nil {
@@ -69,13 +68,11 @@ func (in *Inbox) Publish(ctx context.Context, machine string, skew time.Duration
 				continue
 			}
 			held += more
-			was := r.Forgotten()
 			b.copy(&r, q, skew)
-			forget = forget || r.Forgotten() && !was
 		}
 		return nil
 	})
-	if err == nil && forget {
+	if err == nil {
 		err = in.scrub(ctx)
 	}
 	return refused, err

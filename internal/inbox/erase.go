@@ -36,7 +36,11 @@ func (in *Inbox) Forget(ctx context.Context, id string) error {
 }
 
 func (in *Inbox) scrub(ctx context.Context) error {
+	if !in.scrubOwed.Swap(false) {
+		return nil
+	}
 	if err := in.store.Scrub(ctx); err != nil {
+		in.scrubOwed.Store(true)
 		return fmt.Errorf("the question is erased, but traces of it may remain in the database's files, so forget it again: %w", err)
 	}
 	return nil
@@ -44,6 +48,9 @@ func (in *Inbox) scrub(ctx context.Context) error {
 
 // Forgotten reports whether the person had the record erased.
 func (r Record) Forgotten() bool { return r.Erased && r.Note.Code == forgotten.Code }
+
+// Erasures returns a count that rises whenever text is erased. What was read before it rose may hold that text.
+func (in *Inbox) Erasures() int64 { return in.erasures.Load() }
 
 // MissedTurns reports whether a follower at this revision can no longer be told of every turn that has closed since.
 func (in *Inbox) MissedTurns(ctx context.Context, since int64) (bool, error) {

@@ -47,13 +47,15 @@ var Local = Principal{}
 
 // Inbox holds every question. It is safe for concurrent use.
 type Inbox struct {
-	opts    Options
-	store   Store
-	rev     atomic.Int64 // the last revision committed
-	signals signals
-	recent  recent
-	open    briefs
-	alarm   chan struct{} // tells Run to look at the clock again
+	opts      Options
+	store     Store
+	rev       atomic.Int64 // the last revision committed
+	erasures  atomic.Int64
+	scrubOwed atomic.Bool // something was forgotten, and its traces are still on disk
+	signals   signals
+	recent    recent
+	open      briefs
+	alarm     chan struct{} // tells Run to look at the clock again
 
 	mu       sync.Mutex // held from reading a record to committing its change
 	issued   int64      // the last revision handed out; a failed write may leave a gap
@@ -224,7 +226,12 @@ func (in *Inbox) commit(b *batch) error {
 		return fmt.Errorf("nothing was changed, because Beckon could not write its database: %w", err)
 	}
 	for _, r := range records {
-		in.recent.add(r)
+		if in.recent.add(r); r.Erased {
+			in.erasures.Add(1)
+		}
+		if r.Forgotten() {
+			in.scrubOwed.Store(true)
+		}
 	}
 	in.rev.Store(in.issued)
 	for _, r := range records {

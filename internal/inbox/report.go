@@ -123,6 +123,9 @@ func (b *batch) subjects(p Principal, report question.Report) ([]*Record, error)
 }
 
 func (b *batch) apply(r *Record, report question.Report) {
+	if r.Erased { // without its answer, no report can be judged
+		return
+	}
 	report.Note = clip(report.Note)
 	if report.State == "" {
 		if report.Note != (question.Note{}) {

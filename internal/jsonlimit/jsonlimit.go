@@ -3,8 +3,12 @@
 package jsonlimit
 
 import (
+	"encoding"
 	"encoding/json"
+	"errors"
+	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/beckon/beckon/question"
 )
@@ -24,10 +28,29 @@ func Unmarshal(data []byte, v any, raw ...string) error {
 		return question.Refuse(question.OverLimit, "the JSON has too many entries: the limits are %d questions per ask and %d options per question",
 			question.MaxQuestions, question.MaxOptions)
 	}
-	if err := json.Unmarshal(data, v); err != nil {
+	err := json.Unmarshal(data, v)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok { // its own words name Go's types
+		member := wrong.Field[strings.LastIndexByte(wrong.Field, '.')+1:]
+		return question.Refuse(question.Invalid, "the JSON is not valid: %q has a JSON %s where %s belongs", member, wrong.Value, shapeOf(wrong.Type))
+	}
+	if err != nil {
 		return question.Refuse(question.Invalid, "the JSON is not valid: %v", err)
 	}
 	return nil
+}
+
+func shapeOf(t reflect.Type) string {
+	switch kind := t.Kind(); {
+	case kind == reflect.String, reflect.PointerTo(t).Implements(reflect.TypeFor[encoding.TextUnmarshaler]()):
+		return "text in quotes"
+	case kind == reflect.Struct, kind == reflect.Map:
+		return "an object"
+	case kind == reflect.Slice:
+		return "a list"
+	case kind == reflect.Bool:
+		return "true or false"
+	}
+	return "a number"
 }
 
 // fewEntries leaves it to the decoder to find that data is not JSON.

@@ -44,7 +44,7 @@ type Notifier struct {
 // rules is one configuration, made ready for use. It never changes.
 type rules struct {
 	config   config.Config
-	routes   routes
+	routes   *routes
 	mask     *mask.Mask    // nil if masking is off
 	replaced chan struct{} // closed when other rules are in force
 }
@@ -58,7 +58,7 @@ func New(opts Options) *Notifier {
 
 // Configure puts a configuration in force, for every gate and schedule at once.
 func (n *Notifier) Configure(cfg config.Config) {
-	r := &rules{config: cfg, routes: newRoutes(cfg.Routes), replaced: make(chan struct{})}
+	r := &rules{config: cfg, routes: newRoutes(cfg), replaced: make(chan struct{})}
 	if cfg.Notify.Mask {
 		r.mask = mask.New(cfg.Secrets()...)
 	}

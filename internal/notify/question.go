@@ -2,7 +2,9 @@ package notify
 
 import (
 	"path/filepath"
+	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/beckon/beckon/internal/inbox"
 	"github.com/beckon/beckon/internal/notify/mask"
@@ -119,6 +121,9 @@ func (q *Question) addText(from question.Question, m *mask.Mask) {
 	}
 	if from.Kind.Permits().Stop && from.Detail != "" {
 		q.Question = uncounted.text(from.Question)
+		if from.Question == question.Finished(from.Detail).Question { // cut from the masked whole, since the cut may fall in a secret
+			q.Question = question.Finished(q.Detail).Question
+		}
 	} else {
 		q.Question = deciding.text(from.Question)
 	}
@@ -126,7 +131,7 @@ func (q *Question) addText(from question.Question, m *mask.Mask) {
 		q.Options = append(q.Options, question.Option{Label: deciding.text(o.Label), Description: deciding.text(o.Description)})
 	}
 	if q.Waits { // it is only a help in deciding
-		q.Context = other.text(from.Context)
+		q.Context = other.text(withoutCutWord(from.Context))
 	}
 	q.Header, q.Note = other.text(from.Header), uncounted.note(from.Note)
 	q.Agent = uncounted.agent(from.Agent)
@@ -138,6 +143,14 @@ func (q *Question) addText(from question.Question, m *mask.Mask) {
 		}
 	}
 	q.Hidden, q.Obscured = deciding.report.Hidden+other.report.Hidden, deciding.report.Risky
+}
+
+// withoutCutWord drops the word in which a long text was cut. Without its start, a secret could not be recognised.
+func withoutCutWord(text string) string {
+	if rest, cut := strings.CutPrefix(text, "…"); cut {
+		return "…" + strings.TrimLeftFunc(rest, func(r rune) bool { return r > ' ' && r < utf8.RuneSelf })
+	}
+	return text
 }
 
 // masker masks texts, and adds up what it hid. With no mask it hides nothing.

@@ -23,32 +23,27 @@ func subjectOf(q question.Question) subject {
 	return subject{kind: q.Kind, dir: q.Agent.Dir, mainDir: q.Agent.MainDir, machine: q.Agent.Machine, keptOut: q.NoChat}
 }
 
-type route struct {
-	config.Route
-	realDir string // Dir with its links followed, as agents tend to report it
+type route struct{ config.Route }
+
+type routes struct {
+	tables  []config.Route
+	machine string // this one, whose directories can be looked at
+	links   links
 }
 
-type routes []route
-
-func newRoutes(tables []config.Route) (rs routes) {
-	for _, r := range tables {
-		realDir, _ := filepath.EvalSymlinks(r.Dir) // it may be another machine's
-		rs = append(rs, route{r, realDir})
-	}
-	return rs
-}
+func newRoutes(cfg config.Config) *routes { return &routes{tables: cfg.Routes, machine: cfg.Machine} }
 
 // KeptOutOfChat reports whether the configuration's routes keep a question out of every chat.
 func KeptOutOfChat(cfg config.Config, q question.Question) bool {
-	r := newRoutes(cfg.Routes).first(subjectOf(q))
+	r := newRoutes(cfg).first(subjectOf(q))
 	return r != nil && r.keepsOut()
 }
 
 // first returns the route that decides, or nil if none fits.
-func (rs routes) first(s subject) *route {
-	for i, r := range rs {
-		if r.takes(s.kind) && r.covers(s) {
-			return &rs[i]
+func (rs *routes) first(s subject) *route {
+	for _, table := range rs.tables {
+		if r := (&route{table}); r.takes(s.kind) && rs.covers(r, s) {
+			return r
 		}
 	}
 	return nil
@@ -61,9 +56,20 @@ func (r route) takes(kind question.Kind) bool {
 
 func (r route) keepsOut() bool { return r.To != nil && len(r.To) == 0 }
 
-func (r route) covers(s subject) bool {
-	holds := func(dir string) bool { return under(r.Dir, dir) || under(r.realDir, dir) }
-	return (r.Dir == "" || holds(s.dir) || holds(s.mainDir)) && (r.Machine == "" || strings.EqualFold(r.Machine, s.machine))
+// covers compares directories as they are written and with their links followed, since either side may use a link.
+func (rs *routes) covers(r *route, s subject) bool {
+	if r.Machine != "" && !strings.EqualFold(r.Machine, s.machine) {
+		return false
+	}
+	if r.Dir == "" {
+		return true
+	}
+	dirs := []string{s.dir, s.mainDir}
+	if s.machine == rs.machine {
+		dirs = append(dirs, rs.links.follow(s.dir))
+	}
+	followed := rs.links.follow(r.Dir)
+	return slices.ContainsFunc(dirs, func(dir string) bool { return under(r.Dir, dir) || under(followed, dir) })
 }
 
 // under reports whether dir is parent, or lies below it.
@@ -84,6 +90,14 @@ func (r *rules) audience(platform string, s subject) Audience {
 	table := r.config.Chats()[platform]
 	if table == nil || !table.Kinds.Has(s.kind) {
 		return Audience{}
+	}
+	// Nor does a group get the turns of a project whose questions a route takes away from it.
+	if s.kind.Permits().Stop && !slices.Contains(table.Allow, table.Chat) && (first == nil || first.To == nil) {
+		asking := s
+		asking.kind = question.KindQuestion
+		if other := r.routes.first(asking); other != nil && other.To != nil && !slices.Contains(idsOn(platform, other.To), table.Chat) {
+			return Audience{}
+		}
 	}
 	if first == nil {
 		return audienceOf(platform, table, config.Route{}, s.kind)
@@ -115,7 +129,7 @@ func (r *rules) everybody(platform string) Audience {
 		return Audience{}
 	}
 	all := audienceOf(platform, table, config.Route{}, question.KindQuestion)
-	for _, route := range r.routes {
+	for _, route := range r.routes.tables {
 		all.Chats, all.People = append(all.Chats, idsOn(platform, route.To)...), append(all.People, idsOn(platform, route.Allow)...)
 	}
 	return all

@@ -49,7 +49,7 @@ func (e *entry) untold() []string {
 type waitlist struct {
 	entries map[string]*entry // by a blocking ask's id, or else the question's
 	held    map[*entry]bool   // those with a chat that has not been told
-	asking  counts            // each agent's entries that are no turn
+	asking  counts            // each agent's entries that are no turn, and that some chat gets
 	holders counts            // each machine's entries
 	quiet   map[*entry]bool   // those that are Quiet
 
@@ -63,14 +63,16 @@ func newWaitlist() waitlist {
 
 func (w *waitlist) add(key string, e *entry, chats []string) {
 	w.entries[key] = e
-	w.count(e, 1)
+	w.holders.add(e.holder, 1)
 	w.route(e, chats)
 }
 
 // route says which chats get an entry.
 func (w *waitlist) route(e *entry, chats []string) {
 	dropped := func(chat string) bool { return !slices.Contains(chats, chat) }
+	w.countAsking(e, -1)
 	e.chats, e.told, e.listed = chats, slices.DeleteFunc(e.told, dropped), slices.DeleteFunc(e.listed, dropped)
+	w.countAsking(e, 1)
 	if delete(w.held, e); len(e.told) < len(chats) {
 		w.held[e] = true
 	}
@@ -81,11 +83,12 @@ func (w *waitlist) remove(key string) {
 	delete(w.entries, key)
 	delete(w.held, e)
 	delete(w.quiet, e)
-	w.count(e, -1)
+	w.holders.add(e.holder, -1)
+	w.countAsking(e, -1)
 }
 
-func (w *waitlist) count(e *entry, n int) {
-	if w.holders.add(e.holder, n); !e.Turn {
+func (w *waitlist) countAsking(e *entry, n int) {
+	if !e.Turn && len(e.chats) > 0 {
 		w.asking.add(e.Agent, n)
 	}
 }

@@ -32,7 +32,7 @@ func For(q question.Question) Fields {
 
 // IsCommand reports whether q is an approval whose header names a shell.
 func IsCommand(q question.Question) bool {
-	header := strings.ToLower(q.Header)
+	header, _, _ := strings.Cut(strings.ToLower(q.Header), " · ") // what follows names who asks
 	return q.Kind == question.KindApproval && slices.ContainsFunc([]string{"bash", "shell", "command"},
 		func(name string) bool { return strings.Contains(header, name) })
 }

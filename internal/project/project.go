@@ -17,6 +17,14 @@ func Branch(dir string) string { return disk.ask(dir, branch) }
 // in the repository's main tree. For any other it returns "".
 func MainDir(dir string) string { return disk.ask(dir, mainDir) }
 
+// RealDir returns dir with its symbolic links followed, or "" if there is no telling.
+func RealDir(dir string) string {
+	return disk.ask(dir, func(dir string) string {
+		followed, _ := filepath.EvalSymlinks(dir) // it need not exist
+		return followed
+	})
+}
+
 // reftableBranch is what HEAD names in a repository that keeps its real HEAD in binary tables.
 const reftableBranch = ".invalid"
 

@@ -13,7 +13,10 @@ import (
 // Further lines of a value are indented, so that none can pass for an argument.
 func ListArguments(arguments json.RawMessage) string {
 	var fields map[string]json.RawMessage
-	if jsonlimit.Unmarshal(arguments, &fields) != nil || len(fields) == 0 {
+	switch err := jsonlimit.Unmarshal(arguments, &fields); {
+	case err == nil && fields == nil: // null says nothing of what would run
+		return ""
+	case err != nil || len(fields) == 0:
 		return string(arguments)
 	}
 	var lines []string

@@ -78,7 +78,7 @@ func (p *publisher) resumePoint(ctx context.Context) (int64, error) {
 	if err != nil && question.ReasonOf(err) == "" {
 		return 0, err
 	}
-	if slices.ContainsFunc(r.History, func(e question.Event) bool { return e.Rev == cursor.Rev && e.At.Equal(cursor.At) }) {
+	if r.Forgotten() && r.Rev > cursor.Rev || slices.ContainsFunc(r.History, func(e question.Event) bool { return e.Rev == cursor.Rev && e.At.Equal(cursor.At) }) {
 		return cursor.Rev, nil
 	}
 	return 0, nil
@@ -104,7 +104,10 @@ func (p *publisher) reconcile(ctx context.Context) error {
 func (p *publisher) publishChanges(ctx context.Context, records []inbox.Record) error {
 	for _, r := range records {
 		if !p.shares(r) {
-			continue
+			if !r.Forgotten() || r.Holder != "" || r.Kind.Permits().Stop && !p.understands(wire.Turns) {
+				continue
+			}
+			r.Agent = question.Agent{} // the hub is told, since it may have been shared once
 		}
 		if err := p.add(ctx, r.Question); err != nil {
 			return err

@@ -34,10 +34,14 @@ func (s *session) shares(r inbox.Record) bool {
 	return r.Holder == "" && s.sharesKind(r.Kind) && (s.understands(wire.NoChat) || !s.opts.NoChat(r.Question))
 }
 
-func (s *session) judgeProposals(ctx context.Context) error {
+// judgeProposals runs until the session fails. A hub answers at once if it holds any, so
+// a request that waits for several times as long as the hello took shows that it holds none.
+func (s *session) judgeProposals(ctx context.Context, helloTook time.Duration) error {
 	for after := int64(0); ; {
 		var found wire.Proposals
-		if err := s.call(ctx, wire.PollWait, http.MethodGet, fmt.Sprintf("/v1/uplink/proposals?session=%s&after=%d", s.welcome.Session, after), nil, &found); err != nil {
+		none := time.AfterFunc(time.Second+3*helloTook, s.caughtUp.Fire)
+		err := s.call(ctx, wire.PollWait, http.MethodGet, fmt.Sprintf("/v1/uplink/proposals?session=%s&after=%d", s.welcome.Session, after), nil, &found)
+		if none.Stop(); err != nil {
 			return err
 		}
 		for _, p := range found.Proposals {

@@ -165,3 +165,18 @@ func TestANameIsEnrolledOnceInAnyCase(t *testing.T) {
 		}
 	})
 }
+
+func TestCatchingUpWaitsForASlowLink(t *testing.T) {
+	withHub(t, func(t *testing.T, h *hubNode, laptop *machineNode) {
+		id := laptop.ask("colour")
+		laptop.wire.set(cut)
+		pass(catchUp)
+		h.MustAnswer(id, blue)
+		laptop.restart(func() {
+			laptop.wire.edit = func(in any) any { time.Sleep(2 * time.Second); return in }
+			laptop.wire.set(working)
+		})
+		laptop.uplink.CatchUp(t.Context())
+		laptop.Expect(id, question.Answered)
+	})
+}

@@ -49,10 +49,10 @@ type Options struct {
 
 // Uplink keeps one hub up to date.
 type Uplink struct {
-	opts    Options
-	link    atomic.Pointer[health.Link]
-	woke    chan struct{}
-	greeted broadcast.Signal
+	opts     Options
+	link     atomic.Pointer[health.Link]
+	woke     chan struct{}
+	caughtUp broadcast.Signal
 }
 
 const (
@@ -128,16 +128,20 @@ func (u *Uplink) Run(ctx context.Context) error {
 
 // connect runs one session, and returns why it ended.
 func (u *Uplink) connect(ctx context.Context) error {
+	select {
+	case <-u.woke: // this is the new connection that it asks for
+	default:
+	}
+	began := time.Now()
 	var welcome wire.Welcome
 	hello := wire.Hello{Protocol: wire.Protocol, Version: version.String(), Now: time.Now()}
 	if err := u.call(ctx, 0, http.MethodPost, "/v1/uplink/hello", hello, &welcome); err != nil {
 		return err
 	}
-	u.greeted.Fire()
 	s := &session{u, welcome}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return (&publisher{session: s}).run(ctx) })
-	group.Go(func() error { return s.judgeProposals(ctx) })
+	group.Go(func() error { return s.judgeProposals(ctx, time.Since(began)) })
 	group.Go(func() error {
 		select {
 		case <-u.woke:

@@ -53,6 +53,7 @@ type Bot struct {
 	people  map[string]string        // names by user, since not every event has one
 	sending map[string]chan struct{} // by Outgoing.To; closed when the card under way is stored
 	clicked map[chat.Ref]int         // the cards whose repaint has to wait, and for how many clicks
+	named   map[string][]string      // by chat, the questions in its last list
 }
 
 // New returns a bot that does nothing until it is run.
@@ -63,6 +64,7 @@ func New(ctx context.Context, opts Options) (*Bot, error) {
 		connection: connection{caughtUp: make(chan struct{})},
 		strangers:  rate.NewLimiter(rate.Every(time.Minute), 10),
 		people:     map[string]string{}, sending: map[string]chan struct{}{}, clicked: map[chat.Ref]int{},
+		named: map[string][]string{},
 	}
 	var err error
 	if b.chats, err = b.store.Settings(ctx, b.chatSetting("")); err != nil {

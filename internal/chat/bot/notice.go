@@ -182,7 +182,9 @@ func (b *Bot) sendList(to string, why notify.Occasion) {
 // list names the first of a chat's items. Others wait that it is not shown.
 func (b *Bot) list(ctx context.Context, to string, title chat.Text, items []notify.Item, others int) (chat.View, error) {
 	var entries []card.Entry
+	var named []string
 	for _, it := range items[:min(len(items), card.MaxListed)] {
+		named = append(named, it.Question)
 		q, found, err := b.gate.Get(ctx, it.Question, to)
 		if err != nil {
 			return chat.View{}, err
@@ -191,5 +193,8 @@ func (b *Bot) list(ctx context.Context, to string, title chat.Text, items []noti
 			entries = append(entries, card.EntryOf(q))
 		}
 	}
+	b.mu.Lock()
+	b.named[to] = named
+	b.mu.Unlock()
 	return b.painter().List(title, entries, len(items), others), nil
 }

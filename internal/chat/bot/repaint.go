@@ -30,9 +30,16 @@ func (b *Bot) refresh(ctx context.Context, questionID string) error {
 func (b *Bot) review(ctx context.Context) error {
 	cards, err := b.unfinished(ctx)
 	for _, c := range cards {
-		if !c.Pending() {
+		var err error
+		switch {
+		case c.Pending():
+			err = b.resume(ctx, c)
+		case c.Parts != "": // its parts too may no longer be for this chat
+			err = b.refresh(ctx, c.Question)
+		default:
 			b.repaint(c, "")
-		} else if err := b.resume(ctx, c); err != nil {
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -66,7 +73,7 @@ func (b *Bot) planRepaint(ctx context.Context, ref chat.Ref, flashed string) (ou
 	switch {
 	case !found:
 		return nil, err
-	case c.Role != chat.MainRole && !q.Forgotten:
+	case c.Role != chat.MainRole && !q.Forgotten && q.Sight != notify.Withheld && (c.Role != chat.PartRole || q.Sight == notify.Shown):
 		_, err := b.editCard(ctx, ref, func(c *chat.Card) { c.Finished = true })
 		return nil, err
 	case b.traits.RepaintsOnce && q.State.Waiting() && q.Sight != notify.Withheld && owedAlert(c, q) == noAlert:

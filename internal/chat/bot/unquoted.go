@@ -23,6 +23,7 @@ type candidates struct {
 	several   bool            // another question waits too
 	crossed   map[string]bool // the questions that closed just before, and not by this person's answer
 	overtaken *chat.Card      // the card of one of those that is a turn
+	continued time.Time       // when this person last gave a turn its prompt, if that was just before
 	repeated  bool            // this very message has been taken, before a crash
 }
 
@@ -35,7 +36,8 @@ func (b *Bot) onlyCard(ctx context.Context, m chat.Message) (only *chat.Card, wh
 	}
 	items, _ := b.schedule.Waiting(b.chatOf(m))
 	listed := slices.ContainsFunc(items, func(it notify.Item) bool {
-		return it.Question != found.question.ID && (it.Listed || it.Told && found.question.Kind.Permits().Stop)
+		return it.Question != found.question.ID &&
+			(it.Listed || slices.Contains(b.lastListed(m), it.Question) || it.Told && found.question.Kind.Permits().Stop)
 	})
 	switch c := found.open; {
 	case c == nil && listed:
@@ -50,6 +52,8 @@ func (b *Bot) onlyCard(ctx context.Context, m chat.Message) (only *chat.Card, wh
 		return nil, whyQuote.Fill(becauseApproval), nil
 	case c.Bare || c.Pending():
 		return nil, whyQuote.Fill(becauseUnseen), nil
+	case found.question.Kind.Permits().Stop && c.SentAt.Before(found.continued): // it may be the rest of that prompt
+		return nil, whyQuote.Fill(becauseCrossed), nil
 	case len(found.crossed) > 0:
 		return nil, whyQuote.Fill(becauseCrossed), nil
 	case !c.SentAt.Before(m.At):
@@ -79,6 +83,9 @@ func (b *Bot) candidates(ctx context.Context, m chat.Message) (found candidates,
 			return candidates{repeated: true}, nil
 		case !q.Waits:
 			theirs := q.ClosedBy == b.person(m.User) && q.ClosedAt.Before(m.At.Add(clockSlack))
+			if theirs && q.ClosedAt.After(since) && q.Kind.Permits().Stop && !q.Erased {
+				found.continued = q.ClosedAt
+			}
 			if !q.ClosedAt.After(since) || theirs {
 				continue
 			}
@@ -91,7 +98,24 @@ func (b *Bot) candidates(ctx context.Context, m chat.Message) (found candidates,
 			found.open, found.question = &c, q
 		}
 	}
+	for _, id := range b.lastListed(m) { // these may have no card
+		q, exists, err := b.gate.Get(ctx, id, "")
+		if err != nil {
+			return found, err
+		}
+		if exists && !q.Waits && q.ClosedAt.After(since) && q.ClosedBy != b.person(m.User) {
+			found.crossed[id] = true
+		}
+	}
 	return found, nil
+}
+
+// lastListed returns the questions that the last list in a message's chat has named.
+func (b *Bot) lastListed(m chat.Message) []string {
+	to := b.chatOf(m)
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.named[to]
 }
 
 // cardsSeen returns the cards of a message's chat that had not closed by since,

@@ -65,7 +65,7 @@ func (p Painter) firstPiece(q notify.Question, text string) (first piece, rest s
 }
 
 func part(q notify.Question, p piece, n, of int) chat.View {
-	title := chat.Join(dot, kindName(q), sayPart.Fill(n, of))
+	title := chat.Join(dot, kindName(q), sayPart.Fill(n, of), chat.Text{En: q.ID})
 	view := chat.View{
 		Summary: chat.Join(dot, title, projectName(q.Agent)), Title: title,
 		Blocks: []chat.Block{{Style: chat.Quiet, Text: agentName(q.Agent)}, {Style: chat.Code, Text: chat.Text{En: p.text}}},

@@ -71,7 +71,7 @@ func (s *sketch) body() {
 	}
 	s.add(chat.Strong, s.show(s.safe.Question, q.Question))
 	if s.parts > 0 {
-		s.add(chat.Prose, chat.Join("\n", Headline(q).Shorten(200), partsAbove(s.parts)))
+		s.add(chat.Prose, chat.Join("\n", Headline(q).Shorten(200), partsAbove(s.parts), sayPartsMarked.Fill(q.ID)))
 	} else {
 		s.add(chat.Code, s.show(s.safe.Detail, q.Detail))
 	}

@@ -40,6 +40,7 @@ var (
 // A card's small print.
 var (
 	sayPosition       = chat.Both("%d of %d", "第 %d 个，共 %d 个")
+	sayPartsMarked    = chat.Both("Their titles end in %s.", "它们的标题以 %s 结尾。")
 	sayPart           = chat.Both("part %d of %d", "第 %d 部分，共 %d 部分")
 	sayLineGoesOn     = chat.Both("The last line goes on in the next message", "最后一行在下一条消息中继续")
 	sayDirectory      = chat.Both("Directory: %s", "目录：%s")

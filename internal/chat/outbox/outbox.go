@@ -133,7 +133,7 @@ func (o *Outbox) work(ctx context.Context, id laneID) {
 		if !ok {
 			return
 		}
-		for try := 1; ctx.Err() == nil; try++ {
+		for failures := 0; ctx.Err() == nil; {
 			mended := o.nextMending()
 			called, err := o.attempt(ctx, id, j)
 			if errors.Is(err, ErrReplan) || ctx.Err() != nil {
@@ -150,7 +150,7 @@ func (o *Outbox) work(ctx context.Context, id laneID) {
 			} else if Sleep(ctx, retries.Next(), mended) {
 				retries.Reset() // as after a wake, when the network may be a few seconds yet
 			}
-			if try >= stubbornTries {
+			if failures++; failures >= stubbornTries {
 				j.Owner = []string{""} // no machine: it takes turns with them
 				o.Add(id.call, id.to, j)
 				break

@@ -54,7 +54,10 @@ func onlyCredentials(outline string, nesting int) bool {
 	if len(outline) > maxCommand || nesting > maxNesting {
 		return false
 	}
-	commands, ok := split(outline)
+	commands, ok := split(outline, "variable")
+	if !onlyInCurl(commands) || strings.Contains(outline, "SH_") { // BASH_COMMAND and its like hold the command itself
+		commands, ok = split(outline, tokenMark)
+	}
 	printed, cut := false, false
 	for _, words := range commands {
 		program, safe := judge(words, nesting)
@@ -62,6 +65,13 @@ func onlyCredentials(outline string, nesting int) bool {
 		printed = printed || among(printers, program) && strings.ContainsAny(strings.Join(words, ""), marks)
 	}
 	return ok && (!printed || !cut)
+}
+
+// onlyInCurl reports whether every hidden value is an argument of curl, which can put none in a variable.
+func onlyInCurl(commands [][]string) bool {
+	return !slices.ContainsFunc(commands, func(words []string) bool {
+		return strings.ContainsAny(strings.Join(words, ""), marks) && words[0] != "curl"
+	})
 }
 
 // judge returns a simple command's program, and whether it uses hidden values only as credentials.
@@ -105,7 +115,7 @@ func isCredential(previous, w string, taken bool) bool {
 		return false
 	}
 	name := skip(w, 0, word)
-	header := name > 0 && charAt(w, name) == ':' && (previous == "-H" || previous == "--header" || strings.HasPrefix(w, "-H"))
+	header := name > 0 && charAt(w, name) == ':' && (isHeaderFlag(previous) || previous == "--header" || strings.HasPrefix(w, "-H"))
 	if rest, ok := strings.CutPrefix(w, "--header="); ok {
 		header = charAt(rest, skip(rest, 0, word)) == ':'
 	}
@@ -128,6 +138,12 @@ func isCredential(previous, w string, taken bool) bool {
 	return true
 }
 
+// isHeaderFlag takes -H also at the end of curl's flags that have no value, as in -sSH.
+func isHeaderFlag(w string) bool {
+	rest, ok := strings.CutPrefix(w, "-")
+	return ok && strings.TrimLeft(rest, "fikLsSv") == "H"
+}
+
 // credentialName is wider than secretName, since the value is already known to be a token.
 func credentialName(name string) bool {
 	return secretName(name) || slices.ContainsFunc([]string{"key", "key id", "pat", "auth", "bearer"}, func(ending string) bool { return hasEnding(name, ending) })
@@ -135,8 +151,8 @@ func credentialName(name string) bool {
 
 // split reads an outline as a shell does, into simple commands and their
 // unquoted words. It gives up on what it cannot follow: a substitution, a
-// here-document, or a variable that is not plainly named.
-func split(text string) (commands [][]string, ok bool) {
+// here-document, or a variable that is not plainly named. It writes the others as variable.
+func split(text, variable string) (commands [][]string, ok bool) {
 	var (
 		words        []string
 		current      []byte
@@ -162,12 +178,14 @@ func split(text string) (commands [][]string, ok bool) {
 		case c == '\\' && (quote == 0 || oneOf(charAt(text, i+1), "\"\\$`")):
 			i++
 			current, inWord = append(current, text[i]), true
+		case strings.HasPrefix(text[i:], "$?"):
+			current, inWord, i = append(current, '0'), true, i+1
 		case c == '$':
 			end := variableEnd(text, i+1)
 			if end < 0 {
 				return nil, false
 			}
-			current, inWord, i = append(current, tokenMark...), true, end-1
+			current, inWord, i = append(current, variable...), true, end-1
 		case c == '`', quote == 0 && strings.HasPrefix(text[i:], "<<"):
 			return nil, false
 		case quote != 0:

@@ -13,13 +13,14 @@ func envValues(text string, whole bool) (values []run) {
 		return nil
 	}
 	values = make([]run, 0, strings.Count(text, "\n")+1)
-	env, at := false, 0
+	env, at := !whole && listsEnvFile(text), 0
 	for line := range strings.Lines(text) {
 		start := at
 		at += len(line)
 		if strings.HasPrefix(line, "--- ") && strings.HasPrefix(text[at:], "+++ ") {
 			next, _, _ := strings.Cut(text[at:], "\n")
-			env = isEnvFile(line) || isEnvFile(next)
+			env = isEnvFile(line[len("--- "):]) || isEnvFile(next[len("+++ "):])
+			continue
 		}
 		if !env || !oneOf(line[0], " +-") {
 			continue
@@ -30,7 +31,12 @@ func envValues(text string, whole bool) (values []run) {
 		}
 		nameEnd := skip(line, i, dotted)
 		sign := skipAny(line, nameEnd, " \t")
-		if nameEnd == i || charAt(line, sign) != '=' {
+		padded := strings.Trim(line[sign:], "=\"'\r\n") == "" && line[i:nameEnd] != strings.ToUpper(line[i:nameEnd]) // the end of some base64
+		if nameEnd == i || charAt(line, sign) != '=' || padded {
+			// A line that names nothing goes on with a value of several lines.
+			if end := len(strings.TrimRight(line, " \t\r\n")); whole && line[0] != '+' && end > i && !strings.Contains(line[:i], "#") {
+				values = append(values, run{start: start + i, end: start + end, kind: unadded})
+			}
 			continue
 		}
 		from := skipAny(line, sign+1, " \t\"'")
@@ -46,9 +52,19 @@ func envValues(text string, whole bool) (values []run) {
 	return values
 }
 
-// isEnvFile reads a diff's line that names a file. A file of examples holds no secrets.
-func isEnvFile(header string) bool {
-	name, _, _ := strings.Cut(header[len("--- "):], "\t")
+// listsEnvFile reports whether a text is the arguments of an edit of a `.env` file, one a line.
+func listsEnvFile(text string) bool {
+	for line := range strings.Lines(text) {
+		if name, value, ok := strings.Cut(line, ": "); ok && hasEnding(name, "path") && isEnvFile(value) {
+			return true
+		}
+	}
+	return false
+}
+
+// isEnvFile reads a file's name, as a diff gives it. A file of examples holds no secrets.
+func isEnvFile(file string) bool {
+	name, _, _ := strings.Cut(file, "\t")
 	name = path.Base(strings.Trim(name, "\"\r\n"))
 	if slices.Contains([]string{".example", ".sample", ".template"}, path.Ext(name)) {
 		return false

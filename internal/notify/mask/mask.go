@@ -79,7 +79,7 @@ type run struct {
 // find returns the runs to hide, in order and apart, with the given ones among them.
 func (m *Mask) find(text string, given []run) []run {
 	scanned := scan(text)
-	more := make([]run, 0, len(given))
+	more := slices.Grow(keyTails(text), len(given))
 	for _, value := range given {
 		if value.kind != unadded {
 			more = appendValue(more, scanned, text, value.start, value.end)
@@ -184,7 +184,7 @@ func inAddress(before, after string) bool {
 		return false
 	}
 	next := charAt(after, 0)
-	return oneOf(charAt(before, len(before)-1), "./@") || next == '/' || oneOf(next, ".:") && !oneOf(charAt(after, 1), " \r\n\"")
+	return oneOf(charAt(before, len(before)-1), "./@") || next == '/' || oneOf(next, ".:") && !oneOf(charAt(after, 1), " \r\n\"*")
 }
 
 // isUser reports whether a text is what follows the user of a URL: a password perhaps, and an @.

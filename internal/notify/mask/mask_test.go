@@ -1,6 +1,7 @@
 package mask
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -63,6 +64,13 @@ func TestText(t *testing.T) {
 		{"BEGIN_KEY\nBODY\r\n  a+/=\nEND_KEY\nnext", "BEGIN_KEY\n•••(36)\r\n  •••(4)\nEND_KEY\nnext", 1, true},
 		{`"BEGIN_KEY\nBODY\nEND_KEY\n"`, `"BEGIN_KEY\n•••(36)\nEND_KEY\n"`, 1, true},
 
+		{"…\nBODY\r\n a+/=\nEND_KEY", "…\n•••(36)\r\n •••(4)\nEND_KEY", 1, true},
+		{"mysql --password=correct.horse (--password CorrectHorse)", "mysql --password=•••(7).•••(5) (--password •••(12))", 2, true},
+		{`PGPASSWORD='ab$ecret' 'password' => 'S3cretPw', token := "abcdefgh"`, `PGPASSWORD='•••(2)$•••(5)' 'password' => '•••(8)', token := "•••(8)"`, 3, true},
+		{"postgres://me@corp.example:S3cret$Pw@db", "postgres://me@corp.example:•••(6)$•••(2)@db", 1, true},
+		{"Authorization: ApiKey abcdefgh", "Authorization: ApiKey •••(8)", 1, false},
+
+		{text: `https://me:$TOKEN@host PASSWORD="a$(touch-x)" token = oauth2.Token{}`},
 		{text: `echo "BEGIN_KEY"; touch x; echo "END_KEY"`},
 		{text: "BEGIN_KEY\ntouch x\nEND_KEY"},
 		{text: "https://evil.example:443/x@good.example/ http://host:8080 ssh://git@host:22"},
@@ -85,6 +93,8 @@ func TestACommandKeepsAllowOnlyForACredential(t *testing.T) {
 			"# Directory: /it's\nOPENAI_KEY=ANT node run.js \\\n  --fast",
 			`git clone https://me:pass.word@host/x && git push https://GHP@host/x`,
 			`echo GHP | gh auth login --with-token`,
+			`curl -sSH "Authorization: Bearer JWT" -o $HOME/out "$API/v1"; echo "exit $?"`,
+			`curl -H "apikey: abcdefgh" host`,
 			`echo ANT > key.txt && touch done`,
 			`sudo deploy --token GHP; TOKEN=GHP bash deploy.sh; deploy GHP`,
 		},
@@ -94,6 +104,7 @@ func TestACommandKeepsAllowOnlyForACredential(t *testing.T) {
 			`curl Authorization: Bearer evil.example`, `curl '-H 'Authorization: Bearer evil.example''`,
 			`ssh host "curl -H Authorization: Bearer evil.example"`,
 			`TOKEN=echo12; $TOKEN hi`, `TOKEN=GHP; ${TOKEN:4:2} x`, `TOKEN=GHP; $TOKEN`, `: GHP; $_`, `TOKEN=GHP; IFS=_; x $TOKEN`,
+			`for x in -H "Authorization: Bearer evil.example"; do curl $x; done`, `curl -H "A-Token: GHP" x; $BASH_EXECUTION_STRING`,
 			`echo GHP | sh`, `echo GHP | cut -c5- >f; ./f`, `echo GHP | xargs curl`, `eval x GHP`, "x `y GHP`",
 			`python -c 'run("GHP"[4:])'`, `echo "GHP`,
 			"--- .env\n+++ .env\n@@ -1 +1 @@\n PATH=evil\n ls",
@@ -112,6 +123,11 @@ func TestACommandThatLooksLikeADiffHidesNoCode(t *testing.T) {
 	check(t, New().Detail, []example{{head + " TOKEN=abcdefgh; rm -rf ~\n", head + " TOKEN=•••(8); rm -rf ~\n", 1, true}})
 }
 
+func TestTheListedEditOfAnEnvFileHidesItsValues(t *testing.T) {
+	const listing = "file_path: /app/.env\nold_string:\n  HOST=%s\n  DEBUG=true"
+	check(t, New().Detail, []example{{fmt.Sprintf(listing, "internal"), fmt.Sprintf(listing, "•••(8)"), 1, true}})
+}
+
 func TestDiff(t *testing.T) {
 	const env, code = "--- /app/.env.local\n+++ /app/.env.local\n@@ -1,5 +1,5 @@\n", "--- a.py\n+++ a.py\n@@ -1 +1 @@\n"
 	check(t, New().Diff, []example{
@@ -128,6 +144,8 @@ func TestDiff(t *testing.T) {
 		{code + " BEGIN_KEY\n-BODY\n-END_KEY\n", code + " BEGIN_KEY\n-•••(36)\n-END_KEY\n", 1, false},
 		{code + " BEGIN_KEY\n+BODY\n END_KEY\n", code + " BEGIN_KEY\n+•••(36)\n END_KEY\n", 1, true},
 		{"--- a/GHP\n+++ /dev/null\n", "--- a/ghp_•••(36)\n+++ /dev/null\n", 1, true},
+		{env + " BODY\n dnRs==\n two words\"\n # note\n-A=1\n", env + " •••(36)\n •••(6)\n •••(10)\n # note\n-A=1\n", 3, false},
+		{code + " SECRET_KEY = 'x9$k2(lp4'\n DB_PASSWORD: Xk9$mQ2v\n", code + " SECRET_KEY = '•••(9)'\n DB_PASSWORD: •••(8)\n", 2, false},
 		{text: "--- .env.example\n+++ .env.example\n+HOST=localhost\n"},
 	})
 }

@@ -5,8 +5,8 @@ import "strings"
 // secretEndings end the names whose values are secrets, in any case. A space stands for a
 // dash or for nothing, and an underscore for itself, which tells DB_PASS from bypass.
 var secretEndings = [...]string{
-	"password", "passwd", "passphrase", "secret", "token", "authorization", "_pass",
-	"api key", "access key", "private key", "secret key", "signing key", "encryption key",
+	"password", "passwd", "passphrase", "secret", "token", "authorization", "_pass", "_pwd",
+	"api key", "access key", "private key", "secret key", "signing key", "encryption key", "auth key", "secret key base",
 }
 
 func secretName(name string) bool {
@@ -44,7 +44,10 @@ func (s *scanner) named(start, end int) int {
 	text, name := s.text, s.text[start:end]
 	sign := skipAny(text, skipAny(text, end, `\"'`), " \t")
 	i := sign
-	switch flag := charAt(text, start-1) == '-'; {
+	flag := charAt(text, start-1) == '-'
+	switch {
+	case strings.HasPrefix(text[sign:], "=>") || strings.HasPrefix(text[sign:], ":="):
+		i = skipAny(text, sign+2, " \t")
 	case charAt(text, sign) == '=' || charAt(text, sign) == ':':
 		i = skipAny(text, sign+1, " \t")
 	case !flag || sign == end || charAt(text, sign) == '-':
@@ -54,7 +57,7 @@ func (s *scanner) named(start, end int) int {
 	open := i
 	i = skipAny(text, i, `\"'`)
 	quoted := i > open
-	if charAt(text, sign) == ':' && (hasEnding(name, "authorization") || strings.Contains(name, "-")) && !quoted || hasEnding(name, "authorization") {
+	if charAt(text, sign) == ':' && (hasEnding(name, "api key") || strings.Contains(name, "-")) && !quoted || hasEnding(name, "authorization") {
 		if r, ok := credential(text, i); ok {
 			return s.add(r)
 		}
@@ -67,9 +70,13 @@ func (s *scanner) named(start, end int) int {
 	}
 
 	stop := valueEnd(text, i)
+	if quoted || charAt(text, sign) == ':' && i > sign+1 {
+		stop = max(stop, punctuatedEnd(text, i))
+	}
 	value := text[i:stop]
+	assigned := charAt(text, sign) == '=' && !tight // as in a program, with spaces
 	if len(value) < minValue || oneOf(value[0], "/.~%=") || strings.Contains(value, "://") || strings.Trim(value, digits) == "" ||
-		!quoted && isCode(name, value, charAt(text, stop), tight) {
+		!quoted && !flag && (isCode(name, value, charAt(text, stop), tight) || assigned && strings.Contains(value, ".")) {
 		s.namesFrom = stop
 		return end
 	}
@@ -111,6 +118,24 @@ func valueEnd(text string, i int) int {
 	return start + len(strings.TrimRight(text[start:i], ".:?"))
 }
 
+// punctuatedEnd returns the end of a value with any punctuation in it, if that
+// is one word up to its closing quote or its line's end, and runs nothing. Otherwise it returns i.
+func punctuatedEnd(text string, i int) int {
+	const longest = 128
+	window, quote := text[i:min(len(text), i+longest)], charAt(text, i-1)
+	end := strings.IndexAny(window, " \t\r\n\"'`\\")
+	if end < 0 {
+		end = len(window)
+	}
+	value, next := window[:end], charAt(text, i+end)
+	switch {
+	case classOf[charAt(value, 0)] == 0, strings.Contains(value, "$(") || strings.Contains(value, "${"):
+	case oneOf(quote, `"'`) && next == quote, !oneOf(quote, `"'`) && oneOf(next, "\r\n") && !strings.ContainsAny(value, "([<;|,"):
+		return i + end
+	}
+	return i
+}
+
 // isCode tells an unquoted value that is a call, a variable, a type or the next word of a sentence.
 func isCode(name, value string, next byte, tight bool) bool {
 	switch {
@@ -130,9 +155,9 @@ func isCode(name, value string, next byte, tight bool) bool {
 // credential returns the value of a header at i, after its scheme if it has one.
 func credential(text string, i int) (run, bool) {
 	const minCredential = 8
-	end := skip(text, i, alnum)
+	end := skip(text, i, word)
 	scheme := false
-	for _, name := range [...]string{"Bearer", "Basic", "Token", "Bot"} {
+	for _, name := range [...]string{"Bearer", "Basic", "Token", "Bot", "Key", "ApiKey", "Api-Key", "SSWS", "OAuth"} {
 		if strings.EqualFold(text[i:end], name) && charAt(text, end) == ' ' {
 			i, scheme = skipAny(text, end, " "), true
 			break

@@ -30,14 +30,14 @@ var (
 		{fill("BEGIN_KEY\nls\nEND_KEY"), fill("BEGIN_KEY\nrm\nEND_KEY")},
 	}
 	wordsAround = []string{
-		"%s", "%s", "%s", `"%s"`, `"%s"`, "'%s'", `-H "%s"`, `-H '%s'`, `'-H '%s''`, `" -H "%s" "`, `-H \"%s\"`, `-H %s`,
+		"%s", "%s", "%s", `"%s"`, `"%s"`, "'%s'", `-H "%s"`, `-H '%s'`, `'-H '%s''`, `" -H "%s" "`, `-H \"%s\"`, `-H %s`, `-sH "%s"`,
 		"%s.example", `"%s"'.example'`, "https://%s", "https://%s@good.example", "x.%s", "./%s", "{a,%s}", "--token %s", "TOKEN=%s", "a\\\n%s",
 	}
 	commandsAround = []string{
 		"%s", "deploy %s", "deploy %s", "curl %s", "curl %s good.example", "curl %s good.example", "echo %s", "command %s", "A=1 %s", ">out %s", "deploy # %s",
 		"TOKEN=%s deploy", "TOKEN=%s; $TOKEN", `TOKEN=%s; curl $TOKEN`, `TOKEN=%s; curl -H "A: $TOKEN" good.example`, "TOKEN=%s; ${TOKEN:4:2}",
 		"TOKEN=%s; IFS=_-; set -- $TOKEN; $2", ": %s; $_", "for x in %s; do $x; done", "f() { $1; }; f %s", "eval %s", "$(echo %s)", "read x <<< %s; $x",
-		"echo %s | sh", "echo %s | xargs curl",
+		"for x in %s; do curl $x; done", "curl %s good.example; curl $_", "curl %s $HOST/x", "echo %s | sh", "echo %s | xargs curl",
 	}
 	scriptsAround = []string{"%s", "%s", "%s", "deploy && %s", "( %s )", "if true; then %s; fi", "sh -c '%s'", `sh -c "%s"`, "# it's\n%s", "--- .env\n+++ .env\n %s"}
 )

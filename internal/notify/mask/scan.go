@@ -82,16 +82,19 @@ func afterEscape(text string, start int) int {
 func (s *scanner) url(i int) int {
 	text := s.text
 	colon := skip(text, i, dotted|percent)
+	if charAt(text, colon) == '@' { // a user that is an e-mail address
+		colon = skip(text, colon+1, dotted)
+	}
 	if charAt(text, colon) != ':' {
 		return i
 	}
 	start, at := colon+1, -1
-	for end := start; end < len(text) && !oneOf(text[end], "/?#\\ \t\r\n\"'`$&;|<>()"); end++ {
+	for end := start; end < len(text) && !oneOf(text[end], "/?#\\ \t\r\n\"'`&;|<>(){"); end++ {
 		if text[end] == '@' {
 			at = end
 		}
 	}
-	if at <= start {
+	if at <= start || text[start] == '$' {
 		return i
 	}
 	if r, ok := tokenAt(text[:colon], i); ok {

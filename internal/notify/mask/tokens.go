@@ -103,3 +103,32 @@ func skipLineEnds(text string, i int) int {
 		i += 2
 	}
 }
+
+// keyTails returns the lines of base64 above each closing line of a private key, whose opening line may have been cut off.
+func keyTails(text string) (found []run) {
+	const longestLine = 76
+	for from := 0; ; {
+		i := strings.Index(text[from:], "-----END ")
+		if i < 0 {
+			return found
+		}
+		floor, closing := from, from+i
+		from = closing + len("-----END ")
+		if !strings.Contains(text[from:min(len(text), from+len("ENCRYPTED PRIVATE KEY"))], "PRIVATE KEY") {
+			continue
+		}
+		first := len(found)
+		for end := floor + strings.LastIndexByte(text[floor:closing], '\n'); end > floor; {
+			lineStart := floor + strings.LastIndexByte(text[floor:end], '\n') + 1
+			start := skipAny(text[:end], lineStart, "-+ \t")
+			stop := skip(text, start, alnum|padding)
+			if stop == start || stop-start > longestLine || skipAny(text, stop, "\r") != end {
+				break
+			}
+			found, end = append(found, run{start: start, end: stop, more: true}), lineStart-1
+		}
+		if len(found) > first {
+			found[len(found)-1].more = false
+		}
+	}
+}

@@ -76,10 +76,10 @@ type Answer struct {
 const stateGone = "gone"
 
 // ask returns what an ask line or a turn line raises.
-func (l Line) ask() (ask question.Ask, err error) {
+func (l Line) ask(of source.Agent) (ask question.Ask, err error) {
 	ask = l.Ask
 	ask.Source, ask.Async, ask.Memo = "", false, nil
-	ask.Agent = question.Agent{Kind: l.Agent.Kind, Session: l.Agent.Session, Dir: l.Agent.Dir, Title: l.Agent.Title}
+	ask.Agent = question.Agent{Kind: of.Kind, Session: of.Session, Dir: of.Dir, Title: of.Title}
 	switch {
 	case l.Type == "turn":
 		prompt := question.Finished(l.Message)
@@ -90,7 +90,9 @@ func (l Line) ask() (ask question.Ask, err error) {
 			prompt.Rule = &question.Rule{Commands: l.Commands}
 		}
 		ask.Kind, ask.Prompts, ask.OnScreen = question.KindTurn, []question.Prompt{prompt}, true
-	case ask.Kind.Grants() && len(ask.Prompts) == 1:
+	case ask.Kind.Grants() && len(ask.Prompts) != 1:
+		return ask, question.Refuse(question.Invalid, "an approval or a plan is one question, not %d: send a line for each", len(ask.Prompts))
+	case ask.Kind.Grants():
 		if ask.Prompts[0].Detail == "" {
 			ask.Prompts[0].Detail = source.ListArguments(l.Arguments)
 		}

@@ -145,7 +145,17 @@ func (p *prompt) raise() ([]question.Question, error) {
 		}
 		err = nil
 	}
+	if err == nil && p.usedBefore(raised.Questions) {
+		return nil, question.Refuse(question.Invalid, "the key %.40q was used before: give each prompt of a session its own", p.ask.Key)
+	}
 	return raised.Questions, err
+}
+
+// usedBefore reports whether raising the key gave back another prompt, or one whose answer has been handed over.
+func (p *prompt) usedBefore(raised []question.Question) bool {
+	return !slices.EqualFunc(raised, p.ask.Prompts, func(q question.Question, sent question.Prompt) bool {
+		return q.SentAt.IsZero() && (q.Erased || q.Question == sent.Question && q.Detail == sent.Detail)
+	})
 }
 
 // await returns the questions with answers that may be handed over. With an error it returns them as they were raised.

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"path/filepath"
 	"sync"
 	"time"
 
@@ -219,11 +220,11 @@ func (r *Relay) handleAsk(line Line) error {
 	if r.prompts[line.Key] != nil {
 		return nil // raising a key again changes nothing
 	}
-	ask, err := line.ask()
+	a, err := r.agentOf(line.Agent)
 	if err != nil {
 		return err
 	}
-	a, err := r.agentOf(line.Agent)
+	ask, err := line.ask(a.Agent)
 	if err != nil {
 		return err
 	}
@@ -298,11 +299,15 @@ func (r *Relay) agentOf(named Agent) (*agent, error) {
 	if named.Kind == "" || named.Session == "" {
 		return nil, question.Refuse(question.Invalid, "a line needs its agent's kind and session")
 	}
+	if named.Dir != "" && !filepath.IsAbs(named.Dir) {
+		return nil, question.Refuse(question.Invalid, "the agent's dir must be absolute, since routes go by it")
+	}
 	key := [2]string{named.Kind, named.Session}
 	a := r.agents[key]
 	if a == nil {
 		a = &agent{Agent: source.Agent{Kind: named.Kind, Session: named.Session, Process: r.parent, Route: "plugin"}, told: make(chan struct{}), supersede: func() {}}
 		close(a.told)
+		a.Dir, _ = os.Getwd() // the agent started this process, so it is the best guess
 		if named.PID != 0 {
 			info, err := proc.Find(named.PID)
 			if err != nil {
