@@ -317,3 +317,15 @@ func TestNothingIsAllowedThatWasNotSeen(t *testing.T) {
 		t.Errorf("an approval with no arguments can be allowed: %+v", q)
 	}
 }
+
+func TestADialogThatCannotBeRelayedIsStillTold(t *testing.T) {
+	t.Parallel()
+	m := rig.NewMachine(t).Serve()
+	p := start(m, "plugin")
+	p.send(`"type":"ask","kind":"approval","key":"big","on_screen":true,"questions":[{"question":"Write?","detail":%q}]`, strings.Repeat("x", 2<<20))
+	m.AwaitOpen(1)
+	p.send(`"type":"ask","key":"blank","on_screen":true,"questions":[{"question":""}]`)
+	if open := m.AwaitOpen(2); !open[0].Incomplete || len(open[1].Can) > 0 {
+		t.Errorf("the long one is incomplete: %v; the blank one can %v", open[0].Incomplete, open[1].Can)
+	}
+}

@@ -2,6 +2,7 @@
 package model
 
 import (
+	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"io"
@@ -42,11 +43,14 @@ type HostStep struct {
 // HostCall is a tool call. Tool may leave out the prefix that an agent gives an MCP tool.
 type HostCall struct {
 	Tool  string
-	Input any // marshalled as JSON; a string is taken to be JSON already
+	Input any    // marshalled as JSON; a string is taken to be JSON already
+	ID    string // random, unless it is set
 }
 
 // Use is the step that calls one tool.
-func Use(tool string, input any) HostStep { return HostStep{Calls: []HostCall{{tool, input}}} }
+func Use(tool string, input any) HostStep {
+	return HostStep{Calls: []HostCall{{Tool: tool, Input: input}}}
+}
 
 // HostRequest is what an agent sent: its tools, and all that follows the model's last message.
 type HostRequest struct {
@@ -165,6 +169,9 @@ func (h *Hosts) serve(w http.ResponseWriter, r *http.Request) {
 	case message.status != 0:
 		w.Header().Set("Content-Type", "application/json")
 		w.Header().Set("X-Should-Retry", "false")
+		if message.status == http.StatusTooManyRequests {
+			w.Header().Set("Retry-After", "3600")
+		}
 		w.WriteHeader(message.status)
 		_ = json.NewEncoder(w).Encode(message.failure())
 	case strings.Contains(path, "streamGenerateContent"):
@@ -208,7 +215,7 @@ func (h *Hosts) respond(body hostBody) hostReply {
 			}
 			input = string(data)
 		}
-		reply.calls = append(reply.calls, hostToolUse{"toolu_" + rand.Text(), request.toolName(call.Tool), input})
+		reply.calls = append(reply.calls, hostToolUse{cmp.Or(call.ID, "toolu_"+rand.Text()), request.toolName(call.Tool), input})
 	}
 	return reply
 }

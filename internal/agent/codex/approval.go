@@ -28,7 +28,7 @@ type approval struct {
 
 func (a approval) prompt() prompt {
 	return prompt{
-		Ask:   question.Ask{Kind: question.KindApproval, Prompts: []question.Prompt{fit(a.Prompt)}},
+		Ask:   question.Ask{Kind: question.KindApproval, Prompts: []question.Prompt{source.Fit(a.Prompt)}},
 		reply: func(answered ask) any { return a.replies[answered[0].Answer.Options[0]] },
 		rule:  a.rule,
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/beckon/beckon/internal/agent/codex/appserver"
 	"github.com/beckon/beckon/internal/inbox"
 	"github.com/beckon/beckon/internal/proc"
+	"github.com/beckon/beckon/internal/source"
 	"github.com/beckon/beckon/question"
 )
 
@@ -42,7 +43,7 @@ func TestApprovalShowsAllThatItGrants(t *testing.T) {
 		"no command":        {method: command, params: `{"cwd":"/tmp"}`, detail: "# Directory: /tmp\n", denyOnly: true},
 		"no single allow":   {method: command, params: `{"command":"ls","availableDecisions":["cancel"]}`, detail: "ls", denyOnly: true},
 		"input to a shell":  {method: command, params: `{"kind":"writeStdin","command":"sh"}`, detail: "sh", denyOnly: true},
-		"past the limit":    {method: command, params: `{"command":"` + strings.Repeat("x", 2<<20) + `"}`, detail: strings.Repeat("x", maxDetail), denyOnly: true},
+		"past the limit":    {method: command, params: `{"command":"` + strings.Repeat("x", 2<<20) + `"}`, detail: strings.Repeat("x", source.MaxDetail), denyOnly: true},
 		"edit with no diff": {method: edit, params: `{}`, denyOnly: true},
 		"edit": {
 			method: edit, params: `{"grantRoot":"/etc"}`,

@@ -107,5 +107,5 @@ func (t *thread) announce(ctx context.Context, p question.Prompt) error {
 }
 
 func announcement(p question.Prompt, why question.Note) question.Ask {
-	return question.Ask{Kind: question.KindApproval, Prompts: []question.Prompt{fit(p)}, Announce: true, Note: why}
+	return question.Ask{Kind: question.KindApproval, Prompts: []question.Prompt{source.Fit(p)}, Announce: true, Note: why}
 }

@@ -45,8 +45,8 @@ var (
 		Chinese: "等待中：本轮被中断后 Codex 不会读取队列，请在其终端中回答",
 	}
 	windowUnsure = question.Note{
-		Code: "window_unsure", Text: "Waiting up to a minute, to be sure that Codex's terminal has not moved on to another conversation",
-		Chinese: "最多等待一分钟，以确认 Codex 终端没有切换到其他对话",
+		Code: "window_unsure", Text: "Waiting about a minute, to be sure that Codex's terminal has not moved on to another conversation",
+		Chinese: "等待约一分钟，以确认 Codex 终端没有切换到其他对话",
 	}
 )
 

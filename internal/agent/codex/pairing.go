@@ -13,6 +13,8 @@ import (
 const (
 	// unloadTime is a little longer than the shared server keeps an idle thread that no terminal shows.
 	unloadTime = 65 * time.Second
+	// unsureTime is twice that, since a terminal can go back to the thread that it left while that is still loaded.
+	unsureTime = 2 * unloadTime
 	// clockSlack allows for a process's start and a file's time coming from different clocks.
 	clockSlack = 50 * time.Millisecond
 )
@@ -21,8 +23,8 @@ const (
 type window struct {
 	holder.Terminal           // zero if it cannot be told
 	closed          time.Time // when that terminal was found to have exited
-	// unsureUntil is set when some terminal has left its thread, as it does at
-	// /new, and this may be the thread. If so, it will have been unloaded by then.
+	// unsureUntil is set while there are more threads than terminals, as after /new,
+	// so that this may be one that was left. If so, it will have been unloaded by then.
 	unsureUntil time.Time
 }
 
@@ -30,8 +32,9 @@ type window struct {
 // Codex tells neither that nor when a terminal moves on, so it goes by the
 // directories and the order in which terminals and threads began, and by their numbers.
 type pairing struct {
-	windows map[string]window // by thread; nil before the first scan
-	spare   int               // how many more threads there were than terminals
+	windows     map[string]window // by thread; nil before the first scan
+	spare       int               // how many more threads there were than terminals
+	unsureUntil time.Time
 }
 
 // pair sets the window of each thread, and returns the terminals that are newly paired.
@@ -53,21 +56,36 @@ func (p *pairing) pair(threads map[string]*location, find func() []holder.Termin
 		w := p.windows[id]
 		if w.ID != (proc.ID{}) && !take(w.ID) {
 			w.closed = cmp.Or(w.closed, time.Now())
-			spare--
 		}
 		windows[id] = w
 	}
+	// A thread takes the one free terminal that it can be in.
+	claim := func(id string, cannotBeIn func(holder.Terminal) bool) {
+		if fitting := slices.DeleteFunc(slices.Clone(free), cannotBeIn); len(fitting) == 1 {
+			windows[id], paired = window{Terminal: fitting[0]}, append(paired, fitting[0].ID)
+			take(fitting[0].ID)
+		}
+	}
 	for _, id := range ids {
-		w := windows[id]
-		if fitting := slices.DeleteFunc(slices.Clone(free), threads[id].cannotBeIn); w.ID == (proc.ID{}) && len(fitting) == 1 {
-			w.Terminal, paired = fitting[0], append(paired, fitting[0].ID)
-			take(w.ID)
+		if windows[id].ID == (proc.ID{}) {
+			claim(id, threads[id].cannotBeIn)
 		}
-		if _, known := p.windows[id]; spare <= 0 {
-			w.unsureUntil = time.Time{}
-		} else if spare > p.spare && (known || p.windows == nil) {
-			w.unsureUntil = time.Now().Add(unloadTime)
+	}
+	for _, id := range ids { // `codex resume` brings a thread whose terminal has closed to a later one
+		if w := windows[id]; !w.closed.IsZero() {
+			claim(id, func(t holder.Terminal) bool { return t.Dir != w.Dir || !t.Started.After(w.Started) })
 		}
+		if !windows[id].closed.IsZero() {
+			spare--
+		}
+	}
+	if spare <= 0 {
+		p.unsureUntil = time.Time{}
+	} else if spare > p.spare {
+		p.unsureUntil = time.Now().Add(unsureTime)
+	}
+	for id, w := range windows {
+		w.unsureUntil = p.unsureUntil
 		windows[id], threads[id].window = w, w
 	}
 	p.windows, p.spare = windows, max(spare, 0)

@@ -22,7 +22,11 @@ func TestPairing(t *testing.T) {
 		"each in its own":          {"1a2b", []string{"1a2b"}, "a in 1, b in 2"},
 		"two started at once":      {"12ab", []string{"12ab"}, "a in 0, b in 0"},
 		"one exits":                {"1a2b", []string{"1a2b", "1ab"}, "a in 1, b in 2 closed"},
-		"one moves on":             {"1a2bc", []string{"1a2b", "1a2bc"}, "a in 1 unsure, b in 2 unsure, c in 0"},
+		"and is resumed":           {"1a2", []string{"1a", "a", "a2"}, "a in 2"},
+		"and exits again":          {"1a2", []string{"1a", "a", "a2", "a"}, "a in 2 closed"},
+		"or moves on":              {"1a2b", []string{"1a", "a", "a2", "a2b"}, "a in 2 unsure, b in 0 unsure"},
+		"a new one in its place":   {"1a2b", []string{"1a", "a", "a2b"}, "a in 1 closed, b in 2"},
+		"one moves on":             {"1a2bc", []string{"1a2b", "1a2bc"}, "a in 1 unsure, b in 2 unsure, c in 0 unsure"},
 		"and its thread unloads":   {"1a2bc", []string{"1a2b", "1a2bc", "12bc"}, "b in 2, c in 1"},
 		"before Beckon had looked": {"1ab", []string{"1ab"}, "a in 1 unsure, b in 0 unsure"},
 	} {

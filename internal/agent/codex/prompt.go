@@ -12,9 +12,6 @@ import (
 	"github.com/beckon/beckon/question"
 )
 
-// maxDetail leaves room in an ask for the rest of an approval.
-const maxDetail = question.MaxAskBytes - 64<<10
-
 type object = map[string]any
 
 // prompt is a request as a person is shown it.
@@ -57,14 +54,6 @@ func formPrompt(r appserver.Request) prompt {
 		Ask:   question.Ask{Prompts: f.Prompts(asks)},
 		reply: func(a ask) any { return object{"action": "accept", "content": f.Content(inbox.Questions(a))} },
 	}
-}
-
-// fit cuts a detail that is too long for an ask, which can then not be allowed.
-func fit(p question.Prompt) question.Prompt {
-	if len(p.Detail) > maxDetail {
-		p.Detail, p.Incomplete = strings.ToValidUTF8(p.Detail[:maxDetail], ""), true
-	}
-	return p
 }
 
 // word quotes a name that could otherwise pass for several, or for another line.

@@ -136,6 +136,10 @@ func (t *thread) publish(trouble error) {
 		t.listing.leave()
 		return
 	}
+	if !t.window.closed.IsZero() && !t.windowClosed() && !t.resumed.Equal(t.typed) { // so it has another terminal
+		t.resumed = t.typed
+		t.rescan()
+	}
 	session, turn := t.join(), t.history.turn
 	if t.running() {
 		session.Working(latest(turn.started, t.since()))

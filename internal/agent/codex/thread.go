@@ -47,6 +47,7 @@ type holding struct {
 	version string
 	route   string    // how answers reach it, for people
 	typed   time.Time // when a person last typed in it, even if that has since been rewound
+	resumed time.Time // the last such time that was after its terminal had closed
 	lost    time.Time // when the thread was first seen without a holder
 }
 

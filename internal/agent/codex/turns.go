@@ -43,6 +43,9 @@ func (t *thread) raiseStop(ctx context.Context) error {
 	if len(t.outgoing(question.Answered)) > 0 || t.audience() != present || !t.due(ended.Add(settleTime)) {
 		return nil
 	}
+	if !turn.prompted { // a `!` command, after which the last message still waits
+		turn.Text = cmp.Or(turn.Text, t.history.said)
+	}
 	a := stopAsk(turn, t.shared())
 	if a.Key = key; again {
 		a.Note = askedAgain
@@ -53,7 +56,7 @@ func (t *thread) raiseStop(ctx context.Context) error {
 func stopAsk(turn turn, shared bool) question.Ask {
 	if turn.plan != "" && !turn.Failed {
 		p := question.Prompt{Header: "Implementation", Question: "Implement this plan?", Detail: turn.plan, Incomplete: !shared}
-		a := question.Ask{Kind: question.KindPlan, Prompts: []question.Prompt{fit(p)}, Context: turn.Text}
+		a := question.Ask{Kind: question.KindPlan, Prompts: []question.Prompt{source.Fit(p)}, Context: turn.Text}
 		if !shared { // a queued message would run in Plan mode
 			a.Note = approveInTerminal
 		}

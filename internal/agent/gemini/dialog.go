@@ -28,6 +28,7 @@ type dialog struct {
 // arguments are those of a call that Beckon reads. A tool has some of them at most.
 type arguments struct {
 	Command string `json:"command,omitempty"`
+	Dir     string `json:"dir_path,omitempty"`
 	Path    string `json:"file_path,omitempty"`
 	Plan    string `json:"plan_filename,omitempty"`
 }
@@ -64,7 +65,7 @@ func (d dialog) ask(c call, plansDir string) question.Ask {
 	prompt := question.Prompt{Header: d.Title, Question: cmp.Or(d.Prompt, "Gemini CLI is waiting in a dialog."), Detail: shorten(source.ListArguments(c.Args))}
 	switch d.Type {
 	case "exec":
-		prompt = question.Prompt{Header: "Shell", Question: "Run this command?", Detail: d.Command}
+		prompt = question.Prompt{Header: "Shell", Question: strings.TrimSuffix("Run this command in "+argumentsOf(c.Args).Dir, " in ") + "?", Detail: d.Command}
 	case "edit":
 		prompt = question.Prompt{Header: "Edit", Question: "Change " + d.Path + "?", Detail: d.Diff}
 	case "mcp":

@@ -8,7 +8,7 @@ import { Beckon } from '../../source/plugin/client.mjs'
  * @typedef {{ type: string, properties: any }} OpencodeEvent
  * @typedef {{ status: string, error?: string, metadata?: { answers?: string[][], truncated?: boolean, interrupted?: boolean } }} CallState
  * @typedef {{ get(call: object): Promise<any>, post(call: object): Promise<any> }} Http
- * @typedef {{ agent: BeckonAgent, busy?: boolean, denied?: boolean, continued?: boolean, error?: any }} Session a session and its last turn
+ * @typedef {{ agent: BeckonAgent, busy?: boolean, denied?: boolean, continued?: boolean, error?: any, stalled?: Prompt }} Session a session and its last turn
  *
  * A permission or a question, and what is known of its end:
  * @typedef {object} Request
@@ -18,7 +18,7 @@ import { Beckon } from '../../source/plugin/client.mjs'
  * @property {BeckonAnswer} [sent] the answer that we sent
  * @property {boolean} [won] whether opencode took it; undefined while it is in flight
  * @property {string} [reply] opencode's word for how it was settled
- * @property {boolean} [swept] another permission of its session was rejected
+ * @property {boolean} [swept] another permission of its session was rejected, or allowed for good
  * @property {boolean} [ran] its call has gone on since
  * @property {CallState} [end] how its call ended
  */
@@ -26,6 +26,9 @@ import { Beckon } from '../../source/plugin/client.mjs'
 const REPLIES = ['once', 'reject', 'always']
 // `opencode run` and --auto settle their own requests within 50 ms.
 const DELAY = '250ms'
+// A retry that is further off than this leaves the agent as good as stopped.
+const LONG_RETRY = 60_000
+const SWEPT_IN = { code: 'allowed_with_another', text: 'opencode allowed this by the rule that was given for another request', text_zh: 'opencode 依据为另一请求给出的规则允许了此请求' }
 const SWEPT = { code: 'denied_with_another', text: 'opencode denied this together with another request of the session', text_zh: 'opencode 在拒绝该会话的另一请求时，一并拒绝了此请求' }
 
 export default {
@@ -38,8 +41,8 @@ export default {
     if (isMainThread && process.argv.includes('run')) return {}
     const relay = new Relay(client._client, !isMainThread) // the public client has no calls for questions
     return {
-      /** @type {(call: { callID: string }, output: { args: unknown }) => Promise<void>} */
-      'tool.execute.before': async ({ callID }, { args }) => void relay.args.set(callID, args),
+      /** @type {(call: { sessionID: string, callID: string }, output: { args: unknown }) => Promise<void>} */
+      'tool.execute.before': async ({ sessionID, callID }, { args }) => relay.begin(`${sessionID} ${callID}`, args),
       /** @param {{ event: OpencodeEvent }} input */
       event: async ({ event }) => relay.hear(event),
       dispose: async () => relay.close(),
@@ -48,8 +51,8 @@ export default {
 }
 
 class Relay {
-  /** @type {Map<string | undefined, any>} the arguments of each running call */
-  args = new Map()
+  /** @type {Map<string, any[]>} the arguments of the running calls, by session and id. Some providers repeat an id. */
+  #args = new Map()
   /** @type {Map<string, Request>} */
   #requests = new Map()
   /** @type {Map<string, Session>} */
@@ -68,6 +71,11 @@ class Relay {
   constructor(http, attended) {
     this.#http = http
     this.#attended = attended
+  }
+
+  /** @type {(call: string, args: unknown) => void} */
+  begin(call, args) {
+    this.#args.set(call, [...(this.#args.get(call) ?? []), args])
   }
 
   close() {
@@ -98,13 +106,18 @@ class Relay {
     if (type === 'session.error' && known) known.error = event.error
     if (type === 'session.deleted' && known) this.#beckon.state(known.agent, 'gone')
     if (type === 'session.status' && event.status.type === 'busy' && !known?.busy) await this.#started(event.sessionID)
+    if (type === 'session.status' && known) this.#retrying(known, event.status)
     const { callID, state } = event.part ?? event.tool ?? {}
     const endsCall = ['completed', 'error'].includes(state?.status)
-    if (endsCall) this.args.delete(callID)
+    const call = `${event.sessionID ?? event.part?.sessionID} ${callID}`
+    const shared = (this.#args.get(call)?.length ?? 0) > 1
+    if (endsCall && !shared) this.#args.delete(call)
+    if (type === 'session.idle') for (const key of this.#args.keys()) if (key.startsWith(`${event.sessionID} `)) this.#args.delete(key)
     for (const [id, request] of this.#requests) {
       if (id === event.requestID) request.reply = event.reply ?? type
       else if (request.session !== (event.sessionID ?? event.part?.sessionID)) continue
-      else if (event.reply === 'reject' && !request.reply) request.swept = true
+      else if (event.reply && event.reply !== 'once' && !request.reply) request.swept = true
+      else if (shared && !request.reply) continue // the news may be of the other call
       else if (callID && callID === request.call && endsCall) request.end = state
       else if (callID && callID === request.call && request.reply) request.ran = true
       // After an abort the dialog stays, and takes a reply that does nothing.
@@ -121,6 +134,16 @@ class Relay {
   async #agentOf(id) {
     const { parentID, directory, title, version } = await this.#get(`/session/${id}`)
     return parentID ? this.#agentOf(parentID) : { kind: 'opencode', session: id, dir: directory, title, version }
+  }
+
+  /** @type {(session: Session, status: { type: string, message?: string, next?: number }) => void} */
+  #retrying(session, { type, message, next = 0 }) {
+    session.stalled?.end('dropped')
+    if (session.stalled) this.#beckon.state(session.agent, 'working')
+    session.stalled = undefined
+    if (type !== 'retry' || next - Date.now() < LONG_RETRY) return
+    const error = `${message} (opencode tries again at ${new Date(next).toLocaleTimeString([], { timeStyle: 'short' })})`
+    session.stalled = this.#beckon.turn(session.agent, { error, announce: true })
   }
 
   /** @param {string} id */
@@ -166,7 +189,7 @@ class Relay {
   async #raise(kind, asked) {
     const agent = await this.#agentOf(asked.sessionID)
     const context = asked.tool && textOf(await this.#get(`/session/${asked.sessionID}/message/${asked.tool.messageID}`))
-    const fields = kind === 'question' ? { questions: asked.questions.map(toQuestion) } : toApproval(asked, this.args.get(asked.tool?.callID), agent.dir)
+    const fields = kind === 'question' ? { questions: asked.questions.map(toQuestion) } : toApproval(asked, this.#args.get(`${asked.sessionID} ${asked.tool?.callID}`) ?? [], agent.dir)
     const prompt = this.#beckon.ask(agent, { ...fields, context, on_screen: true, delay: DELAY })
     /** @type {Request} */
     const request = { session: asked.sessionID, call: asked.tool?.callID, prompt }
@@ -196,7 +219,8 @@ function judge({ prompt, sent, won, reply, swept, ran, end }) {
   const option = REPLIES.indexOf(reply ?? '')
   const reason = end?.error?.split('following feedback: ')[1]
   const allowed = reply === 'once' || reply === 'always'
-  if (allowed && (!won || ran || (end && !end.metadata?.interrupted))) prompt.end(won ? 'taken' : 'elsewhere', { answers: [{ options: [option] }] })
+  if (reply === 'always' && swept && !won) prompt.end('elsewhere', { answers: [{ options: [option], by: 'opencode' }], note: SWEPT_IN })
+  else if (allowed && (!won || ran || (end && !end.metadata?.interrupted))) prompt.end(won ? 'taken' : 'elsewhere', { answers: [{ options: [option] }] })
   else if (!end) return false
   else if (end.metadata?.interrupted || !reply) prompt.end(allowed ? 'ended' : 'dropped')
   else if (!won && swept && reply === 'reject') prompt.end('elsewhere', { answers: [{ options: [option], by: 'opencode' }], note: SWEPT })
@@ -228,13 +252,17 @@ function toQuestion({ question, header, options, multiple, custom }) {
 
 /**
  * A permission holds neither a command's directory nor an MCP tool's arguments, so both come from its call.
- * @type {(asked: any, args: any, dir?: string) => object}
+ * Where several calls could be its own, it gets none, and cannot be allowed.
+ * @type {(asked: any, calls: any[], dir?: string) => object}
  */
-function toApproval({ permission, patterns, metadata, always }, args, dir = '/') {
+function toApproval({ permission, patterns, metadata, always }, calls, dir = '/') {
+  const fitting = calls.filter(call => metadata.command === undefined || call?.command === metadata.command)
+  const args = fitting.length === 1 ? fitting[0] : undefined
   let shown = { question: `Allow ${permission} for ${patterns.join(', ')}?`, detail: '' }
   if (permission === 'bash' && args?.command) {
     const workdir = resolvePath(dir, args.workdir ?? '.')
-    shown = { question: 'Run this command?', detail: (workdir === dir ? '' : `# in ${JSON.stringify(workdir)}\n`) + args.command }
+    const needsNoLine = workdir === dir && !args.command.trimStart().startsWith('#') // or its own comment could pass for that line
+    shown = { question: 'Run this command?', detail: (needsNoLine ? '' : `# in ${JSON.stringify(workdir)}\n`) + args.command }
   } else if (permission === 'edit' && metadata.diff && !metadata.files) {
     shown = { question: 'Make this change?', detail: metadata.diff }
   }

@@ -36,7 +36,7 @@ type field struct {
 // ask needs the call's arguments, since a permission holds only the parts of its command.
 func (p pending) ask(dir string, arguments json.RawMessage) question.Ask {
 	if p.Action != "" {
-		return question.Ask{Kind: question.KindApproval, Prompts: []question.Prompt{p.approval(dir, arguments)}}
+		return question.Ask{Kind: question.KindApproval, Prompts: []question.Prompt{source.Fit(p.approval(dir, arguments))}}
 	}
 	if p.Metadata.Kind != "question" {
 		return question.Ask{Announce: true, Prompts: []question.Prompt{{Header: "Form", Question: cmp.Or(p.Title, "opencode shows a form.")}}}
@@ -55,7 +55,7 @@ func (p pending) approval(dir string, arguments json.RawMessage) question.Prompt
 	prompt := question.Prompt{
 		Header: p.Action, Question: fmt.Sprintf("Allow %s for %s?", p.Action, strings.Join(p.Resources, ", ")), Detail: source.ListArguments(arguments),
 	}
-	var shell struct{ Command, Workdir string }
+	var shell struct{ Command, Workdir, Code string }
 	_ = json.Unmarshal(arguments, &shell) // those of another tool are listed
 	var diff strings.Builder
 	for _, file := range p.Metadata.Files {
@@ -68,12 +68,14 @@ func (p pending) approval(dir string, arguments json.RawMessage) question.Prompt
 	switch {
 	case p.Action == "shell" && shell.Command != "":
 		prompt.Question, prompt.Detail = "Run this command?", shell.Command
-		if shell.Workdir != "" && !filepath.IsAbs(shell.Workdir) {
+		if !filepath.IsAbs(shell.Workdir) && !strings.HasPrefix(shell.Workdir, "~") { // opencode expands that
 			shell.Workdir = filepath.Join(dir, shell.Workdir)
 		}
-		if shell.Workdir != "" && shell.Workdir != dir {
+		if shell.Workdir != dir || strings.HasPrefix(strings.TrimSpace(shell.Command), "#") { // or its own comment could pass for this line
 			prompt.Detail = fmt.Sprintf("# in %q\n%s", shell.Workdir, shell.Command)
 		}
+	case shell.Code != "" && p.Action != "execute":
+		prompt.Question += " This is one call that the script below makes, and opencode does not say with which arguments."
 	case p.Action == "edit" && diff.Len() > 0:
 		prompt.Question, prompt.Detail = "Make this change?", diff.String()
 	}

@@ -3,6 +3,7 @@ package opencode
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"maps"
 	"slices"
@@ -16,6 +17,7 @@ import (
 var (
 	noTerminal = question.Note{Code: "no_terminal", Text: "No terminal shows this; opencode's service still acts on an answer", Chinese: "没有终端显示此请求，但 opencode 的后台服务仍会执行回答"}
 	sweptAway  = question.Note{Code: "denied_with_another", Text: "opencode denied this together with another request of the session", Chinese: "opencode 在拒绝该会话的另一请求时，一并拒绝了此请求"}
+	sweptIn    = question.Note{Code: "allowed_with_another", Text: "opencode allowed this by the rule that was given for another request", Chinese: "opencode 依据为另一请求给出的规则允许了此请求"}
 	refused    = question.Note{Code: "refused", Text: "opencode refused the answer", Chinese: "opencode 拒收了回答"}
 )
 
@@ -47,7 +49,7 @@ type progress struct {
 	unsure   bool   // an earlier attempt may have won
 	lost     bool   // the service says that another reply came first
 	decision string // as the service announced it
-	swept    bool   // another request of its session was rejected
+	swept    bool   // another request of its session was rejected, or allowed for good
 }
 
 func (r *request) update(change func(*progress)) {
@@ -68,7 +70,7 @@ func (w *Watcher) replied(session, id, decision string) {
 	for _, r := range w.requests {
 		if r.key == id {
 			r.decision = decision
-		} else if r.Session == session && r.decision == "" && decision == decisions[question.Deny] {
+		} else if r.Session == session && r.decision == "" && decision != decisions[question.Allow] {
 			r.swept = true
 		}
 	}
@@ -234,25 +236,40 @@ func (p progress) ours() bool { return p.unsure || p.sent && !p.lost }
 func (p progress) judgePermission(q question.Question, c call) source.Outcome {
 	option := slices.Index(decisions[:], p.decision)
 	denied := c.Error.Type == "permission.rejected" || c.Error.Message == "The user declined this tool call"
+	var script struct{ Code string } // whose end says nothing of one call that it made
+	_ = json.Unmarshal(c.Input, &script)
 	switch {
-	case option >= 0 && (option != question.Deny || denied || c.Status == ""):
+	case option >= 0 && (option != question.Deny || c.Status != "running"):
 	case denied:
 		option = question.Deny
 	case c.Error.Type == "aborted" || c.Status == "":
 		return source.Ended(source.Cancelled)
-	case c.Status == "running" || option == question.Deny:
+	case c.Status == "running":
 		return source.Outcome{}
-	default: // the event was missed, and the call has run
+	case c.Status == "completed" && script.Code == "": // the event was missed, and the call has run
 		option = question.Allow
+	case p.ours():
+		return source.Ended(question.Note{})
+	default:
+		return source.Elsewhere()
 	}
 	answer := source.Verdict(q, option, "")
-	if option == question.Deny && c.Error.Type == "permission.rejected" {
-		answer.Custom = c.Error.Message
-	}
 	switch {
-	case p.swept && option == question.Deny && (!p.sent || p.lost):
+	case option != question.Deny:
+	case c.Error.Type == "permission.rejected":
+		answer.Custom = c.Error.Message
+	case p.ours() && q.Answer != nil && c.tellsModel(q.Answer.Custom):
+		answer.Custom = q.Answer.Custom
+	case p.ours() && !p.unsure: // the denial counted, and its reason is not to be found
+		return source.Ended(source.Changed)
+	}
+	switch byAnother := p.swept && (!p.sent || p.lost); {
+	case byAnother && option == question.Deny:
 		answer.By = kind
 		return source.Elsewhere(answer).With(sweptAway)
+	case byAnother && option == question.AllowWider:
+		answer.By = kind
+		return source.Elsewhere(answer).With(sweptIn)
 	case p.ours():
 		return source.Heard(answer)
 	}

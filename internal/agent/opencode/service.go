@@ -11,6 +11,8 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -190,10 +192,16 @@ type call struct {
 	Status   string
 	Input    json.RawMessage
 	Error    failure
+	Content  []struct{ Text string }
 	Metadata struct {
 		Answers   [][]string
 		Truncated bool
 	}
+}
+
+// tellsModel reports whether the call's result holds a text.
+func (c call) tellsModel(text string) bool {
+	return strings.Contains(c.Error.Message, text) || slices.ContainsFunc(c.Content, func(part struct{ Text string }) bool { return strings.Contains(part.Text, text) })
 }
 
 // read returns what the model said in a message, and one of its calls.

@@ -170,7 +170,9 @@ func (w *Watcher) reconcile(ctx context.Context) {
 func (w *Watcher) addAll(ctx context.Context, svc *service, dirty map[string]bool, shown map[string][]proc.Info) {
 	delete(dirty, everything)
 	var active map[string]any
-	_ = svc.get(ctx, "/session/active", &active) // a service that fails is connected to again
+	if svc.get(ctx, "/session/active", &active) != nil && svc != nil && w.trouble.Load() == nil { // or else a new connection will
+		time.AfterFunc(retryWait, func() { w.touch(everything) })
+	}
 	for id := range active {
 		dirty[id] = true
 	}

@@ -46,7 +46,7 @@ func addDSH(ctx context.Context, s *setup.Session) error {
 	// The plugin needs only the binary. The rest is for an earlier plugin that a running Harness still has loaded.
 	command := []string{s.Binary, "hook", "dsh"}
 	wanted := row{ID: dshRowID, Name: filepath.Join(files.Dir, dshPlugin), Config: dshRowConfig{Command: command, Env: s.Env}}
-	changed, err := s.Edit(ctx, path, wanted.addTo)
+	changed, err := s.AddEntry(ctx, setup.Entry{Path: path, Add: wanted.addTo, Remove: removeRow, Blank: emptyList})
 	if replaced && !changed && !s.DryRun && err == nil {
 		s.Say("Restart DeepSeek Harness, so that it loads the new plugin.")
 	}
@@ -56,15 +56,7 @@ func addDSH(ctx context.Context, s *setup.Session) error {
 func removeDSH(ctx context.Context, s *setup.Session) error {
 	files := dshFiles(s)
 	path := filepath.Join(files.Dir, dshPatches)
-	_, err := s.Edit(ctx, path, func(text string) (string, error) {
-		rest, err := removeRow(text)
-		// An empty file is deleted, but not through a link; and the Harness refuses one.
-		if _, notLink := os.Readlink(path); notLink == nil && rest == "" && text != "" {
-			rest = emptyList
-		}
-		return rest, err
-	})
-	if err != nil {
+	if err := s.RemoveEntry(ctx, setup.Entry{Path: path, Remove: removeRow, Blank: emptyList}); err != nil {
 		return err
 	}
 	return s.Uninstall(ctx, files)

@@ -1,6 +1,7 @@
 package agents
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
@@ -11,8 +12,13 @@ import (
 	"github.com/beckon/beckon/internal/source/plugin"
 )
 
-// opencodeToolRule is where opencode's settings say whether Beckon's tool may run.
-const opencodeToolRule = "permission/beckon_ask_user_question"
+// Where opencode's settings say whether Beckon's tool may run. Set-up writes a
+// pattern, so that it never takes out a rule that the person wrote.
+const (
+	opencodeToolRule  = "permission/beckon_ask_user_question"
+	opencodeOwnRule   = "permission/beckon_ask_*"
+	opencodeEveryTool = "permission/*"
+)
 
 // Opencode is `beckon setup opencode`. Both majors get the MCP tool. opencode 1
 // gets a plugin too; the daemon finds the service of opencode 2 by itself.
@@ -61,17 +67,17 @@ func opencodeTool() setup.Target {
 			text, err := server.add(s, text, []member{
 				{"type", "local"}, {"command", []string{s.Binary, "mcp"}}, {"timeout", toolTimeout.Milliseconds()},
 			})
-			if err == nil && restricts(text, "permission/*") && value[any](text, opencodeToolRule) == nil {
-				return jsonedit.Set(text, opencodeToolRule, "allow") // at the end, since the last rule that fits wins
+			if err == nil && restricts(text, opencodeEveryTool) && !restricts(text, opencodeToolRule) {
+				return jsonedit.Set(text, opencodeOwnRule, "allow") // at the end, since the last rule that fits wins
 			}
 			return text, err
 		},
 		remove: func(s *setup.Session, text string) (string, error) {
 			text, err := server.remove(s, text)
-			if err == nil && value[string](text, opencodeToolRule) == "allow" {
-				return jsonedit.Remove(text, opencodeToolRule)
+			if err != nil {
+				return text, err
 			}
-			return text, err
+			return jsonedit.Remove(text, opencodeOwnRule)
 		},
 		obstacle: func(saved string) string {
 			switch {
@@ -95,6 +101,16 @@ func restricts(saved, at string) bool {
 }
 
 func checkOpencode(ctx context.Context, s *setup.Session) []setup.Finding {
+	for _, name := range []string{"opencode.json", "opencode.jsonc"} {
+		path := filepath.Join(opencodeDir(), name)
+		saved, _ := os.ReadFile(path) // one that is missing restricts nothing
+		if entry := opencodeFile("mcp/beckon"); entry != path && restricts(string(saved), opencodeEveryTool) && value[string](string(saved), opencodeToolRule) != "allow" {
+			return []setup.Finding{{
+				Level: setup.Problem, Text: `the "*" permission in ` + name + " holds for Beckon's tool too",
+				Fix: `Add "beckon_ask_user_question": "allow" after it.`,
+			}}
+		}
+	}
 	_, missing := os.Stat(filepath.Join(opencodeDir(), "plugins", "beckon.js"))
 	switch major := s.Release(ctx, "opencode").Major(); {
 	case major > 1:
@@ -109,19 +125,23 @@ func opencodeDir() string {
 	return pathFrom("OPENCODE_CONFIG_DIR", filepath.Join(pathFrom("XDG_CONFIG_HOME", "~/.config"), "opencode"))
 }
 
-// opencodeFile chooses among the files that opencode merges: the one that has the entry, or else one that exists.
+// opencodeFile chooses among the files that opencode merges: the one that has the entry,
+// or else the one with a rule for every tool, or else one that exists.
 func opencodeFile(entry string) string {
 	if os.Getenv("OPENCODE_CONFIG") != "" {
 		return pathFrom("OPENCODE_CONFIG", "")
 	}
 	dir := opencodeDir()
-	chosen := filepath.Join(dir, "opencode.json")
+	chosen, restricting := filepath.Join(dir, "opencode.json"), ""
 	for _, path := range []string{filepath.Join(dir, "opencode.jsonc"), chosen} {
-		if saved, err := os.ReadFile(path); value[any](string(saved), entry) != nil {
+		switch saved, err := os.ReadFile(path); {
+		case value[any](string(saved), entry) != nil:
 			return path
-		} else if err == nil {
+		case restricts(string(saved), opencodeEveryTool):
+			restricting = cmp.Or(restricting, path)
+		case err == nil:
 			chosen = path
 		}
 	}
-	return chosen
+	return cmp.Or(restricting, chosen)
 }

@@ -96,12 +96,18 @@ func (l Line) ask(of source.Agent) (ask question.Ask, err error) {
 		if ask.Prompts[0].Detail == "" {
 			ask.Prompts[0].Detail = source.ListArguments(l.Arguments)
 		}
+		if ask.OnScreen {
+			ask.Prompts[0] = source.Fit(ask.Prompts[0])
+		}
 	case len(ask.Prompts) == 0 && l.Arguments != nil:
 		ask.Prompts, err = question.ParseArguments(l.Arguments)
 		return ask, cmp.Or(err, check(ask))
 	}
 	// Only the tool ask_user_question has a deadline of Beckon's.
 	ask.Timeout = cmp.Or(ask.Timeout, new(question.Duration))
+	if ask.OnScreen && len(ask.Prompts) > 0 && check(ask) != nil { // the agent waits all the same
+		ask.Announce, ask.Prompts = true, []question.Prompt{{Question: ask.Agent.Product() + " waits in a dialog that Beckon cannot show."}}
+	}
 	return ask, check(ask)
 }
 
