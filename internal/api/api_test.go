@@ -78,6 +78,7 @@ func TestEveryRouteAgainstEveryPrincipal(t *testing.T) {
 		"PUT /v1/away":                   person,
 		"DELETE /v1/questions/{id}":      person,
 		"GET /v1/agents":                 person,
+		"GET /v1/agents/waiting":         person,
 		"GET /v1/presence":               person,
 		"POST /v1/input":                 person,
 		"PUT /v1/mute":                   person,

@@ -29,9 +29,8 @@ func (s *Server) mute(c *call) (any, error) {
 	return s.presence(c.ctx), err
 }
 
-func (s *Server) agents(c *call) (any, error) {
-	entries, err := s.Roster.List(c.ctx)
-	return wire.Agents{Agents: roster.Statuses(entries)}, err
+func (s *Server) agents(*call) (any, error) {
+	return wire.Agents{Agents: roster.Statuses(s.Roster.List())}, nil
 }
 
 // terminal finds the process behind a question's or an agent's id. Only this machine's have one.
@@ -45,14 +44,13 @@ func (s *Server) terminal(c *call) (any, error) {
 	if r.State.Waiting() { // or its process may have ended, and another have its number
 		found.PID = r.PID
 	}
-	entries, err := s.Roster.List(c.ctx)
-	for _, e := range entries {
+	for _, e := range s.Roster.List() {
 		if e.PID != 0 && (e.ID == id || r.ID != "" && r.Holder == "" && e.ID == r.Agent.ID()) {
 			found.PID = e.PID
 		}
 	}
-	if err == nil && found.PID == 0 {
-		err = question.Refuse(question.NotFound, "no terminal of %.40q is known on this machine", id)
+	if found.PID == 0 {
+		return nil, question.Refuse(question.NotFound, "no terminal of %.40q is known on this machine", id)
 	}
-	return found, err
+	return found, nil
 }

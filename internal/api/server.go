@@ -71,6 +71,7 @@ func (s *Server) routes() []route {
 		{"DELETE /v1/questions/{id}", owner, s.forget},
 		{"GET /v1/events", owner, s.follow},
 		{"GET /v1/agents", owner, s.agents},
+		{"GET /v1/agents/waiting", owner, func(*call) (any, error) { return s.Roster.Stopped(), nil }},
 		{"GET /v1/terminals/{id}", socket, s.terminal},
 		{"GET /v1/presence", owner, func(c *call) (any, error) { return s.presence(c.ctx), nil }},
 		{"POST /v1/input", owner, func(*call) (any, error) { s.Presence.Input(); return nil, nil }},

@@ -19,8 +19,11 @@ import (
 	"github.com/beckon/beckon/internal/health"
 	"github.com/beckon/beckon/internal/hub"
 	"github.com/beckon/beckon/internal/inbox"
+	"github.com/beckon/beckon/internal/notify"
 	"github.com/beckon/beckon/internal/presence"
+	"github.com/beckon/beckon/internal/presence/sensor"
 	"github.com/beckon/beckon/internal/roster"
+	"github.com/beckon/beckon/internal/source"
 	"github.com/beckon/beckon/internal/store"
 	"github.com/beckon/beckon/internal/version"
 	"github.com/beckon/beckon/internal/wake"
@@ -52,11 +55,11 @@ type daemon struct {
 	started  time.Time
 
 	// The builders of parts that last as long as the daemon fill these.
-	hooks  map[string]api.Hook
-	routes []api.Route
-	sourceState
-	notifyState
-	sensorState
+	hooks     map[string]api.Hook
+	routes    []api.Route
+	source    *source.Source
+	notifier  *notify.Notifier
+	sensorSet *sensor.Set
 
 	parts    []*slot
 	settings settings
@@ -139,7 +142,7 @@ func (d *daemon) run(ctx context.Context) (err error) {
 	}
 	server := api.New(api.Options{
 		Inbox: d.inbox, Hub: d.hub, Roster: d.roster, Presence: d.presence, Token: d.token, Page: web.Handler(), PageURL: d.pageURL,
-		Status: d.status, Reload: d.reload, TmuxSockets: func() []string { return d.config().Tmux.Sockets },
+		Status: d.status, Reload: d.reload, TmuxSockets: d.tmuxSockets,
 		Routes: d.routes, Hooks: d.hooks, Log: d.Log,
 	})
 

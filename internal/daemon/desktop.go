@@ -2,20 +2,13 @@ package daemon
 
 import (
 	"context"
-	"net/http"
 
-	"github.com/beckon/beckon/internal/api"
 	"github.com/beckon/beckon/internal/config"
 	"github.com/beckon/beckon/internal/desktop"
-	"github.com/beckon/beckon/internal/roster"
 )
 
-// desktop serves status bars, and shows notifications where there is a desktop.
+// desktop shows notifications where there is a desktop.
 func (d *daemon) desktop(context.Context, config.Config) (part, error) {
-	tally := &roster.Tally{Roster: d.roster}
-	d.routes = append(d.routes, api.Route{Pattern: "GET /v1/agents/waiting", Handle: func(ctx context.Context, _ *http.Request, _ []byte) (any, error) {
-		return tally.Counts(ctx)
-	}})
 	if !desktop.Possible() {
 		return nil, nil
 	}

@@ -9,8 +9,6 @@ import (
 	"github.com/beckon/beckon/internal/notify"
 )
 
-type notifyState struct{ notifier *notify.Notifier }
-
 // notify makes the source of every outward channel's gate.
 func (d *daemon) notify(_ context.Context, cfg config.Config) (part, error) {
 	d.notifier = notify.New(notify.Options{Config: cfg, Inbox: d.inbox, Presence: d.presence, Roster: d.roster, Store: d.db, Log: d.Log})

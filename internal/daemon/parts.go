@@ -38,7 +38,6 @@ func (d *daemon) buildParts(ctx context.Context) error {
 		lasting(d.notify),
 
 		lasting(d.agents),
-		lasting(d.plugin),
 		lasting(d.claude),
 		lasting(d.codex),
 		lasting(d.gemini),

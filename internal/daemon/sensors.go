@@ -12,8 +12,6 @@ import (
 	"github.com/beckon/beckon/internal/presence/sensor"
 )
 
-type sensorState struct{ sensorSet *sensor.Set }
-
 func (d *daemon) sense(ctx context.Context) presence.Reading { return d.sensorSet.Read(ctx) }
 
 // sensors makes no part, since they do nothing until they are asked.

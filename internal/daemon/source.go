@@ -7,12 +7,11 @@ import (
 	"github.com/beckon/beckon/internal/config"
 	"github.com/beckon/beckon/internal/place"
 	"github.com/beckon/beckon/internal/source"
+	"github.com/beckon/beckon/internal/source/plugin"
 )
 
 // freshPrompt is how old a typed prompt may be and still show that the person is here.
 const freshPrompt = 10 * time.Second
-
-type sourceState struct{ source *source.Source }
 
 func (d *daemon) agents(ctx context.Context, _ config.Config) (_ part, err error) {
 	d.source, err = source.Open(ctx, source.Options{
@@ -24,5 +23,6 @@ func (d *daemon) agents(ctx context.Context, _ config.Config) (_ part, err error
 			}
 		},
 	})
+	d.hooks[plugin.HookName] = plugin.Hook(d.source)
 	return d.source, err
 }

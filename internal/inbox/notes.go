@@ -36,6 +36,12 @@ var (
 	secretAsk      = question.Note{Code: "secret", Text: "It asks for a secret: answer in the agent's terminal", Chinese: "此问题涉及机密，请在智能体的终端中回答"}
 )
 
+// KeyboardFirst is the note of an answer that lost to the agent's own interface.
+var KeyboardFirst = question.Note{
+	Code: "keyboard_first", Text: "It was settled in the agent's own interface first, so the answer given here did not count",
+	Chinese: "已先在智能体自己的界面中处理，此处的回答未生效",
+}
+
 // clip bounds a source's note, which every question of an ask and their
 // histories repeat. Refusing it would lose the news that it comes with.
 func clip(n question.Note) question.Note {

@@ -141,6 +141,9 @@ func (b *batch) apply(r *Record, report question.Report) {
 	if next == question.Unconfirmed {
 		note = cmp.Or(note, noEvidence)
 	}
+	if next == question.Elsewhere && r.Answer != nil && r.SentAt.IsZero() { // it may have come since the source last looked
+		note = cmp.Or(note, KeyboardFirst)
+	}
 	if b.move(r, next, note, byAgent) && next == question.Elsewhere {
 		r.Answer, r.ReplyKey = r.keyboardAnswer(report.Answer), ""
 	}

@@ -96,10 +96,9 @@ type Agent struct {
 type gatedAgent = question.AgentStatus
 
 // Agents returns the running agents that a chat gets questions or turns from, and how many others there are.
-func (g *Gate) Agents(ctx context.Context, chat string) (agents []Agent, others int, err error) {
-	all, err := g.notifier.opts.Roster.List(ctx)
+func (g *Gate) Agents(chat string) (agents []Agent, others int) {
 	rules := g.rules()
-	for _, a := range all {
+	for _, a := range g.notifier.opts.Roster.List() {
 		sight := func(kind question.Kind) Sight {
 			return g.sight(rules, rules.audience(g.name, subjectOf(question.Question{Kind: kind, Agent: a.Agent, NoChat: a.NoChat})), kind, chat)
 		}
@@ -114,7 +113,7 @@ func (g *Gate) Agents(ctx context.Context, chat string) (agents []Agent, others 
 		}
 		agents = append(agents, Agent{a.AgentStatus})
 	}
-	return agents, others, err
+	return agents, others
 }
 
 // Settings is what a channel needs of the configuration.

@@ -5,7 +5,6 @@ package roster
 
 import (
 	"cmp"
-	"context"
 	"maps"
 	"slices"
 	"sync"
@@ -109,7 +108,7 @@ func (r *Roster) PIDs() (pids []int) {
 
 // List returns the running agents, the longest stopped first. One that no
 // source lists, such as a script, is there while it has a question open.
-func (r *Roster) List(context.Context) ([]Entry, error) {
+func (r *Roster) List() []Entry {
 	r.mu.Lock()
 	entries := maps.Clone(r.entries)
 	r.mu.Unlock()
@@ -132,7 +131,22 @@ func (r *Roster) List(context.Context) ([]Entry, error) {
 	}
 	return slices.SortedFunc(maps.Values(entries), func(a, b Entry) int {
 		return cmp.Or(cmp.Compare(rank(a), rank(b)), a.Since.Compare(b.Since), cmp.Compare(a.ID, b.ID))
-	}), nil
+	})
+}
+
+// Stopped counts the agents that have a question or a turn open, by their state.
+func (r *Roster) Stopped() map[question.AgentState]int {
+	states := map[key]question.AgentState{}
+	for _, q := range r.inbox.Briefs() {
+		if k := keyOf(q.Holder, q.Agent); states[k] != question.AgentWaiting {
+			states[k] = stateOf(q)
+		}
+	}
+	counts := map[question.AgentState]int{}
+	for _, state := range states {
+		counts[state]++
+	}
+	return counts
 }
 
 // stateOf returns what an open question says of its agent.

@@ -33,14 +33,17 @@ func TestTheLongestStoppedComesFirst(t *testing.T) {
 		in.Roster.Set(agent("busy"), 0, question.AgentWorking, time.Time{})
 		in.Roster.Replace("laptop", []question.AgentStatus{{Agent: agent("busy"), State: question.AgentIdle, Since: time.Now()}})
 
-		entries, err := in.Roster.List(t.Context())
+		entries := in.Roster.List()
 		var got []string
 		for _, e := range entries {
 			got = append(got, fmt.Sprint(e.Machine, " ", e.Session, " ", e.State, " ", time.Since(e.Since), " ", e.Question != ""))
 		}
 		want := "desk failed failed 4m0s true; desk script waiting 2m0s true; desk asking waiting 1m0s true; laptop busy idle 0s false; desk busy working 4m0s false"
-		if err != nil || strings.Join(got, "; ") != want {
-			t.Errorf("got %q, %v", got, err)
+		if strings.Join(got, "; ") != want {
+			t.Errorf("got %q", got)
+		}
+		if got := fmt.Sprint(in.Roster.Stopped()); got != "map[failed:1 waiting:2]" {
+			t.Errorf("stopped: %s", got)
 		}
 	})
 }

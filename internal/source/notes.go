@@ -8,10 +8,6 @@ var (
 		Code: "sent", Text: "Sent; waiting for the agent to show that it has the answer",
 		Chinese: "已发送，等待智能体确认收到",
 	}
-	KeyboardFirst = question.Note{
-		Code: "keyboard_first", Text: "It was settled in the agent's own interface first, so the answer given here did not count",
-		Chinese: "已先在智能体自己的界面中处理，此处的回答未生效",
-	}
 	Changed = question.Note{
 		Code: "changed", Text: "The agent shortened or changed the answer before its model read it; check its terminal",
 		Chinese: "智能体在交给模型之前截短或改动了回答，请查看其终端",

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/beckon/beckon/internal/inbox"
 	"github.com/beckon/beckon/question"
 )
 
@@ -69,7 +70,7 @@ func (o Outcome) Reports(asked []question.Question) (reports []question.Report) 
 		if o.state == question.Elsewhere {
 			report.Answer = o.answer(i)
 			if q.Answer != nil {
-				report.Note = cmp.Or(o.note, KeyboardFirst)
+				report.Note = cmp.Or(o.note, inbox.KeyboardFirst)
 			}
 		}
 		if !q.State.Final() && IsNews(report, q) {

@@ -203,8 +203,8 @@ func TestAnAgentIsListedAcrossARestartUntilItExits(t *testing.T) {
 	w.must(err)
 	a.Settle(source.Elsewhere())
 	<-a.Done()
-	if rows, err := w.Roster.List(t.Context()); err != nil || len(rows) != 1 || rows[0].State != question.AgentFailed || !rows[0].Since.Equal(stopped) {
-		t.Fatalf("after a restart: %+v, %v", rows, err)
+	if rows := w.Roster.List(); len(rows) != 1 || rows[0].State != question.AgentFailed || !rows[0].Since.Equal(stopped) {
+		t.Fatalf("after a restart: %+v", rows)
 	}
 
 	a, err = session.Raise(t.Context(), inboxtest.Ask("second", "Colour?"), nil, nil)
@@ -212,8 +212,8 @@ func TestAnAgentIsListedAcrossARestartUntilItExits(t *testing.T) {
 	stdin.Close()
 	<-a.Done()
 	w.restart()
-	if rows, err := w.Roster.List(t.Context()); err != nil || len(rows) != 0 || w.source.Find(agent) != nil {
-		t.Errorf("after its exit: %+v, %v", rows, err)
+	if rows := w.Roster.List(); len(rows) != 0 || w.source.Find(agent) != nil {
+		t.Errorf("after its exit: %+v", rows)
 	}
 }
 

@@ -24,9 +24,7 @@ func (m *machineNode) finish(key string) string {
 }
 
 func (h *hubNode) agents() (names string) {
-	entries, err := h.Roster.List(h.t.Context())
-	must(h.t, err)
-	for _, e := range entries {
+	for _, e := range h.Roster.List() {
 		names += fmt.Sprintf("%s %s %d;", e.Machine, e.State, e.PID)
 	}
 	return names

@@ -85,9 +85,6 @@ func judgeHeard(r inbox.Record, heard []heardAnswer) question.Report {
 		report.Answer = new(question.Answer)
 		choose(report.Answer, r.Options, first.text)
 	}
-	if unsent(r) {
-		report.Note = source.KeyboardFirst
-	}
 	return report
 }
 

@@ -84,11 +84,7 @@ func (t *thread) judgeStop(r inbox.Record, m memo) (_ question.Report, proved bo
 	case r.Kind != question.KindPlan || next.id == m.Turn || marked(r):
 		return question.Report{}, false
 	case next.implements:
-		report := question.Report{State: question.Elsewhere, Answer: source.Verdict(r.Question, question.Allow, "")}
-		if r.Answer != nil {
-			report.Note = source.KeyboardFirst
-		}
-		return report, true
+		return question.Report{State: question.Elsewhere, Answer: source.Verdict(r.Question, question.Allow, "")}, true
 	}
 	// The next turn's first message will say whether the plan was approved there.
 	return question.Report{}, !next.prompted && !next.over && !t.due(next.started.Add(promptTime))

@@ -65,10 +65,7 @@ func (b *Bot) obey(ctx context.Context, m chat.Message, c command, quoted *chat.
 			return b.list(ctx, to, card.Waiting(items, others), items, others)
 		})
 	case "agents":
-		b.respond(m, func(ctx context.Context) (chat.View, error) {
-			agents, others, err := b.gate.Agents(ctx, to)
-			return b.painter().Agents(agents, others), err
-		})
+		b.respond(m, func(context.Context) (chat.View, error) { return b.painter().Agents(b.gate.Agents(to)), nil })
 	case "status":
 		b.respond(m, func(ctx context.Context) (chat.View, error) { return card.Sentence(b.status(ctx, to)), nil })
 	case "away", "back", "mute":
