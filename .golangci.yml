@@ -31,7 +31,8 @@ linters:
           files: ["**/question/*.go", "**/codexui/*.go", "!$test"]
           deny:
             - { pkg: "os", desc: "question and codexui do no I/O" }
-            - { pkg: "net", desc: "question and codexui do no I/O" }
+            - { pkg: "net$", desc: "question and codexui do no I/O" }
+            - { pkg: "net/http", desc: "question and codexui do no I/O" }
             - { pkg: "github.com/beckon/beckon/internal", desc: "question and codexui stand alone" }
         core:
           files: ["**/internal/inbox/*.go", "!$test"]

@@ -60,7 +60,7 @@ func (q Question) printedNumbers(reply string) ([]int, error) {
 	for field := range strings.FieldsFuncSeq(reply, func(r rune) bool { return r == ',' || r == '、' || unicode.IsSpace(r) }) {
 		n, err := strconv.Atoi(strings.TrimRight(field, ".)。"))
 		if err != nil || !isDigit(rune(field[0])) || n < 1 || n > len(q.Options) || chosen != nil && !q.MultiSelect {
-			return nil, nil //nolint:nilerr // it is a label or free text
+			return nil, nil // it is a label or free text
 		}
 		chosen = append(chosen, n-1)
 	}
