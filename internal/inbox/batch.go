@@ -28,6 +28,11 @@ type touched struct {
 
 func (b *batch) ask(holder, ask string) ([]*Record, error) {
 	id := askID{holder, ask}
+	if b.asks[id] == nil {
+		if r, ok := b.in.recent.waiting(func(r Record) bool { return r.Ask == ask && r.Holder == holder && r.Count == 1 }); ok {
+			b.asks[id] = []*Record{&r}
+		}
+	}
 	if b.asks[id] == nil && ask != "" {
 		found, err := b.in.store.Select(b.ctx, Query{Ask: ask})
 		if err != nil {

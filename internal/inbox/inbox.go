@@ -62,8 +62,9 @@ type Inbox struct {
 	alarmAt  time.Time  // when Run will next look at the clock; zero is never
 	awakeAt  time.Time  // when the daemon last started or woke
 	callers  map[string]*caller
-	grown    map[string]int // by enrolled machine, the weight that has settled since its history was last trimmed
-	watchers map[string]int // how many streams follow for each source outside the daemon
+	grown    map[string]int  // by enrolled machine, the weight that has settled since its history was last trimmed
+	sources  map[string]bool // those that have had an unsettled question since the start
+	watchers map[string]int  // how many streams follow for each source outside the daemon
 
 	proposalsMu sync.Mutex
 	proposals   map[string]map[string]Proposal // by machine, then question
@@ -74,7 +75,7 @@ func Open(ctx context.Context, opts Options) (*Inbox, error) {
 	in := &Inbox{
 		opts: opts, store: opts.Store, alarm: make(chan struct{}, 1),
 		open:    briefs{byID: map[string]Brief{}, byAgent: map[agentID]int{}},
-		awakeAt: time.Now(), callers: map[string]*caller{}, watchers: map[string]int{}, grown: map[string]int{}, proposals: map[string]map[string]Proposal{},
+		awakeAt: time.Now(), callers: map[string]*caller{}, watchers: map[string]int{}, sources: map[string]bool{}, grown: map[string]int{}, proposals: map[string]map[string]Proposal{},
 	}
 	var err error
 	if in.issued, err = in.store.LastRev(ctx); err != nil {
@@ -89,11 +90,11 @@ func Open(ctx context.Context, opts Options) (*Inbox, error) {
 func (in *Inbox) resume(ctx context.Context) error {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	for r, err := range in.All(ctx, Query{States: waiting, Turns: true}) {
+	for r, err := range in.All(ctx, Query{States: Unsettled, Turns: true}) {
 		if err != nil {
 			return err
 		}
-		if in.callers[r.Ask] == nil {
+		if in.sources[r.Source] = true; in.callers[r.Ask] == nil {
 			in.trackCaller([]*Record{&r})
 		}
 		in.trackProposal(r)
@@ -143,7 +144,7 @@ func (in *Inbox) changes(ctx context.Context, since int64, turns bool) ([]Record
 // All yields the questions that fit a query, oldest first, with one page of them in memory at a time.
 func (in *Inbox) All(ctx context.Context, q Query) iter.Seq2[Record, error] {
 	return func(yield func(Record, error) bool) {
-		for q.Limit, q.MaxBytes = changesPage, PageBytes; ; {
+		for q.Limit, q.MaxBytes = 4096, PageBytes; ; {
 			page, err := in.store.Select(ctx, q)
 			if err != nil {
 				yield(Record{}, err)
@@ -171,7 +172,7 @@ func (in *Inbox) Count(ctx context.Context, q Query) (int, error) { return in.st
 
 // Get returns one question, or a NotFound refusal.
 func (in *Inbox) Get(ctx context.Context, id string) (Record, error) {
-	if r, ok := in.recent.waiting(id); ok {
+	if r, ok := in.recent.waiting(func(r Record) bool { return r.ID == id }); ok {
 		return r, nil
 	}
 	if id != "" {
@@ -239,6 +240,7 @@ func (in *Inbox) commit(b *batch) error {
 		in.trackProposal(r)
 		in.open.track(r)
 		in.weigh(r)
+		in.sources[r.Source] = true
 		in.signals.fire(askChange(r.Ask))
 	}
 	for _, records := range b.asks {

@@ -117,6 +117,12 @@ func (in *Inbox) timeoutOf(ask question.Ask) time.Duration {
 // Held returns, whole and oldest first, the asks of a source that still have a
 // question in no final state. The source carries on from them after a restart.
 func (in *Inbox) Held(ctx context.Context, source string) ([][]Record, error) {
+	in.mu.Lock()
+	known := in.sources[source]
+	in.mu.Unlock()
+	if !known { // as most are at a start, when each asks
+		return nil, nil
+	}
 	var asks [][]Record
 	seen := map[string]bool{}
 	for r, err := range in.All(ctx, Query{States: Unsettled, Turns: true}) {

@@ -48,10 +48,10 @@ func (c *recent) between(since, until int64, turns bool) (changes []Record, ok b
 }
 
 // waiting finds only a record that waits, since any other may have been pruned.
-func (c *recent) waiting(id string) (Record, bool) {
+func (c *recent) waiting(fits func(Record) bool) (Record, bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	i := slices.IndexFunc(c.records, func(r Record) bool { return r.ID == id })
+	i := slices.IndexFunc(c.records, fits)
 	if i < 0 || !c.records[i].State.Waiting() {
 		return Record{}, false
 	}
