@@ -17,7 +17,7 @@ import (
 	"github.com/beckon/beckon/question"
 )
 
-func rootCommand() *cobra.Command {
+func rootCommand(args []string) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "beckon",
 		Short: "Answer your coding agents' questions from chat, a web page or the command line",
@@ -32,6 +32,10 @@ answer, or was no longer open.`,
 		Version:       version.String(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
+	}
+	if len(args) > 0 && args[0] == "hook" { // it runs at every tool call, and needs no other command
+		root.AddCommand(hookCommand())
+		return root
 	}
 	cobra.EnableCommandSorting = false
 	addGroup(root, "Answer your agents:", answerCommand(), listCommand(), showCommand(), agentsCommand(), tellCommand(), jumpCommand(), openCommand(), forgetCommand())
@@ -98,7 +102,7 @@ func Main() int {
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 
-	root := rootCommand()
+	root := rootCommand(os.Args[1:])
 	began := false
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
