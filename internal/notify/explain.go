@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/beckon/beckon/internal/config"
+	"github.com/beckon/beckon/internal/project"
 	"github.com/beckon/beckon/question"
 )
 
@@ -43,7 +44,7 @@ func neverFits(r config.Route, earlier []config.Route) string {
 		left = slices.DeleteFunc(left, func(k question.Kind) bool { return k.Permits().Stop })
 	}
 	for i, e := range earlier {
-		if (e.Dir == "" || under(e.Dir, r.Dir)) && (e.Machine == "" || strings.EqualFold(e.Machine, r.Machine)) {
+		if (e.Dir == "" || project.Within(e.Dir, r.Dir)) && (e.Machine == "" || strings.EqualFold(e.Machine, r.Machine)) {
 			if left = slices.DeleteFunc(left, e.Kinds.Has); len(left) == 0 {
 				return fmt.Sprintf("route %d comes first and takes its questions; put the narrower route first", i+1)
 			}

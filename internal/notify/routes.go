@@ -1,11 +1,11 @@
 package notify
 
 import (
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/beckon/beckon/internal/config"
+	"github.com/beckon/beckon/internal/project"
 	"github.com/beckon/beckon/question"
 )
 
@@ -69,13 +69,7 @@ func (rs *routes) covers(r *route, s subject) bool {
 		dirs = append(dirs, rs.links.follow(s.dir))
 	}
 	followed := rs.links.follow(r.Dir)
-	return slices.ContainsFunc(dirs, func(dir string) bool { return under(r.Dir, dir) || under(followed, dir) })
-}
-
-// under reports whether dir is parent, or lies below it.
-func under(parent, dir string) bool {
-	rest, err := filepath.Rel(parent, dir)
-	return err == nil && filepath.IsAbs(parent) && filepath.IsLocal(rest)
+	return slices.ContainsFunc(dirs, func(dir string) bool { return project.Within(r.Dir, dir) || project.Within(followed, dir) })
 }
 
 // audience returns who on a platform gets a question.

@@ -25,6 +25,12 @@ func RealDir(dir string) string {
 	})
 }
 
+// Within reports whether dir is parent, or lies below it.
+func Within(parent, dir string) bool {
+	rest, err := filepath.Rel(parent, dir)
+	return err == nil && filepath.IsAbs(parent) && filepath.IsLocal(rest)
+}
+
 // reftableBranch is what HEAD names in a repository that keeps its real HEAD in binary tables.
 const reftableBranch = ".invalid"
 

@@ -74,7 +74,7 @@ func (s *Session) Raise(ctx context.Context, ask question.Ask, memo any, judge J
 	if opened {
 		s.Stopped(time.Now(), ask.Prompts[0].Failed)
 	}
-	ask.Agent, ask.Source, ask.PID = s.Describe(), agent.Kind, agent.terminal()
+	ask.Agent, ask.Source, ask.PID = calledFrom(s.Describe(), ask.Agent.Dir), agent.Kind, agent.terminal()
 	raised, err := s.source.Inbox.Raise(ctx, inbox.Local, ask)
 	if err != nil {
 		if question.ReasonOf(err) != "" {

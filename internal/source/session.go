@@ -116,6 +116,20 @@ func Located(agent question.Agent) question.Agent {
 	return agent
 }
 
+// calledFrom returns an agent as one call shows it, which may be made in another
+// directory. Outside the agent's own project, that project's routes still hold.
+func calledFrom(agent question.Agent, dir string) question.Agent {
+	if dir == "" || dir == agent.Dir {
+		return agent
+	}
+	home, main := agent.Dir, cmp.Or(agent.MainDir, agent.Dir)
+	agent.Dir = dir
+	if agent = Located(agent); !project.Within(home, dir) && !project.Within(main, agent.MainDir) {
+		agent.MainDir = main
+	}
+	return agent
+}
+
 func (s *Session) described() question.Agent {
 	s.source.mu.Lock()
 	defer s.source.mu.Unlock()
