@@ -7,7 +7,9 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/beckon/beckon/e2e/internal/measure"
 	"github.com/beckon/beckon/e2e/internal/model"
 	"github.com/beckon/beckon/e2e/internal/rig"
 	"github.com/beckon/beckon/question"
@@ -30,6 +32,7 @@ func (p *program) deliver(q question.Question, reply ...string) {
 }
 
 func TestDialogs(t *testing.T) {
+	rig.Long(t)
 	t.Parallel()
 	p := install(rig.NewMachine(t).Serve())
 	c := p.open()
@@ -125,6 +128,27 @@ func TestDialogs(t *testing.T) {
 	}
 }
 
+func TestTheModeToGoOnIn(t *testing.T) {
+	rig.Long(t)
+	t.Parallel()
+	p := install(rig.NewMachine(t).Serve())
+	c := p.open()
+	approve := func(label string, then model.HostStep) {
+		t.Helper()
+		c.AwaitIdle()
+		c.pane.Keys("BTab")
+		c.pane.Await("Plan ·")
+		c.play(model.Use("exit_plan_mode", map[string]string{"summary": "1. Add storage"}), then)
+		p.deliver(p.AwaitOpen(1)[0], label)
+	}
+	approve("Approve, and wait for my next prompt", model.HostStep{Text: "I will wait."})
+	p.AwaitTurn("I will wait.")
+	c.pane.Await("Interactive ·")
+	approve("Approve, and use autopilot for this session", model.Use("task_complete", map[string]string{"summary": "Stored."}))
+	p.AwaitTurn("Stored.")
+	c.pane.Await("Autopilot")
+}
+
 func TestAPromptThatBeginsBeforeTheExtensionHasLoaded(t *testing.T) {
 	rig.Long(t) // the conformance suite meets this too, after its /clear
 	t.Parallel()
@@ -132,6 +156,24 @@ func TestAPromptThatBeginsBeforeTheExtensionHasLoaded(t *testing.T) {
 	p.open("--interactive", p.scene(askUser("Which colour?", map[string]any{"colour": oneOf("Red", "Blue")})))
 	p.deliver(p.AwaitOpen(1)[0], "Blue")
 	p.awaitHeard("Blue")
+}
+
+// BenchmarkDialog times from the model's message to its question in the inbox, so Copilot's own work is included.
+func BenchmarkDialog(b *testing.B) {
+	p := install(rig.NewMachine(b).Serve())
+	c := p.open()
+	var times measure.Latencies
+	for b.Loop() {
+		step, hold := askUser("Which colour?", map[string]any{"colour": oneOf("Red", "Blue")}), make(chan struct{})
+		step.Hold = hold
+		c.play(step)
+		said := time.Now()
+		close(hold)
+		q := p.AwaitOpen(1)[0]
+		times = append(times, q.AskedAt.Sub(said))
+		p.deliver(q, "Blue")
+	}
+	times.Report(b, "model-to-inbox")
 }
 
 func TestPromptModeRaisesNothing(t *testing.T) {

@@ -146,14 +146,26 @@ function approval({ requestId, permissionRequest, promptRequest = {} }) {
   }
 }
 
+/** The other ways in which a plan's dialog can let Copilot go on. @type {Record<string, { label: string, description: string }>} */
+const PLAN_MODES = {
+  autopilot: { label: 'Approve, and use autopilot for this session', description: 'Works on without asking for a next prompt, until it holds the task done, and may make edits without asking.' },
+  autopilot_fleet: { label: 'Approve, and use autopilot with subagents for this session', description: 'The same as autopilot, with subagents working side by side.' },
+  exit_only: { label: 'Approve, and wait for my next prompt', description: 'Leaves plan mode, and starts no work.' },
+}
+
 /** @type {(data: Data) => Dialog} */
-function plan({ requestId, summary, planContent }) {
+function plan({ requestId, summary, planContent, actions = [] }) {
   const detail = [summary, planContent].filter(Boolean).join('\n\n')
+  const modes = Object.keys(PLAN_MODES).filter(mode => actions.includes(mode))
+  const [wider, ...more] = modes.map(mode => PLAN_MODES[mode])
+  /** @param {Answer} answer */
+  const modeOf = ({ answers }) => modes[(answers[0].options?.[0] ?? ALLOW) - WIDER] ?? 'interactive'
   return {
-    ask: { kind: 'plan', questions: [{ question: 'Go ahead with this plan?', detail, rule: { max_length: MAX_RESULT } }] },
-    send: ({ allow, text }) => session.rpc.ui.handlePendingExitPlanMode({
-      requestId, response: allow ? { approved: true, selectedAction: 'interactive' } : { approved: false, feedback: text },
+    ask: { kind: 'plan', questions: [{ question: 'Go ahead with this plan?', detail, wider, more_wider: more, rule: { max_length: MAX_RESULT } }] },
+    send: answer => session.rpc.ui.handlePendingExitPlanMode({
+      requestId, response: answer.allow ? { approved: true, selectedAction: modeOf(answer) } : { approved: false, feedback: answer.text },
     }),
+    kept: (answer, { selectedAction }) => !answer.allow || selectedAction === modeOf(answer),
     words: ({ text }) => [text ?? ''],
     read: ({ approved, feedback }) => [approved ? { options: [ALLOW] } : { options: [DENY], custom: feedback }],
   }
@@ -280,7 +292,8 @@ async function follow(type, data) {
       failure = undefined
       return beckon.state(agent, 'working')
     case 'assistant.message':
-      said = data.content || said
+    case 'session.task_complete':
+      said = data.content || data.summary || said
       return
     case 'session.error':
       failure = data.message
