@@ -168,11 +168,13 @@ func (d *desk) wantCards(n int) {
 }
 
 // hooks returns the hook processes that Claude Code is running for its settings. The mod's have no CLAUDE_PID.
-func (d *desk) hooks() (pids []int) {
+func (d *desk) hooks() []int { return d.children(true) }
+
+func (d *desk) children(ofSettings bool) (pids []int) {
 	children, _ := (&process.Process{Pid: int32(d.pane.PID)}).Children() // an error means none
 	for _, child := range children {
 		line, _ := child.Cmdline()
-		if env, _ := child.Environ(); strings.Contains(line, "hook claude") && slices.Contains(env, fmt.Sprint("CLAUDE_PID=", d.pane.PID)) {
+		if env, _ := child.Environ(); strings.Contains(line, "hook claude") && slices.Contains(env, fmt.Sprint("CLAUDE_PID=", d.pane.PID)) == ofSettings {
 			pids = append(pids, int(child.Pid))
 		}
 	}

@@ -227,6 +227,23 @@ func TestSubagentIsNotHeldForADaemonThatStaysDown(t *testing.T) {
 	m.Serve().AwaitState(q.ID, question.Withdrawn)
 }
 
+func TestACardHasTheDirectoryOfItsOwnCall(t *testing.T) {
+	m := served(t)
+	m.Env = append(m.Env, "CLAUDE_PROJECT_DIR="+m.Project)
+	worktree := m.Home + "/worktree"
+	wantSilence(t, rig.Start(t, hook(m, strings.Replace(payload(m, "PermissionRequest", touch, `"agent_id":"a1"`), m.Project, worktree, 1))))
+	agents, err := m.Client.Agents(t.Context())
+	if q := m.AwaitOpen(1)[0]; q.Agent.Dir != worktree || err != nil || len(agents) != 1 || agents[0].Dir != m.Project {
+		t.Errorf("the card is of %+v, and the agents are %+v (%v)", q.Agent, agents, err)
+	}
+
+	// A route fits a question by either directory.
+	rig.Start(t, hook(m, strings.Replace(payload(m, "PermissionRequest", touch), m.Project, m.Home+"/added", 1)))
+	if agent := m.AwaitOpen(2)[1].Agent; agent.Dir != m.Home+"/added" || agent.MainDir != m.Project {
+		t.Errorf("after a cd out of the project, the card is of %+v", agent)
+	}
+}
+
 func TestANotificationAloneAnnouncesADialog(t *testing.T) {
 	m := served(t)
 	tell(m, "SessionStart")

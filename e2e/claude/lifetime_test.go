@@ -223,7 +223,10 @@ func TestPrintMode(t *testing.T) {
 		d.Stop()
 		d.Configure("[claude]\nprint_approvals = false\n")
 		d.Serve().Run("away")
-		if result := rig.Start(t, d.claude.Command("-p", d.scene(bash("touch a")), "--permission-mode", "default")).Wait(); result.Status != 0 {
+		cmd := d.claude.Command("-p", d.scene(bash("touch a")), "--permission-mode", "default")
+		// This is what it inherits when a Claude in an editor runs it.
+		cmd.Env = append(cmd.Env, "CLAUDE_CODE_ENTRYPOINT=claude-vscode", "CLAUDECODE=1", "CLAUDE_CODE_CHILD_SESSION=1")
+		if result := rig.Start(t, cmd).Wait(); result.Status != 0 {
 			t.Errorf("claude -p ended with %+v", result)
 		}
 		d.wantFile("a", false)

@@ -75,6 +75,7 @@ func TestTheOldestRelease(t *testing.T) {
 }
 
 func TestAModThatIsDisabled(t *testing.T) {
+	rig.Long(t)
 	d := newDesk(t)
 	if result := rig.Start(t, d.claude.Command("plugin", "disable", "beckon@skills-dir")).Wait(); result.Status != 0 {
 		t.Fatalf("disabling it ended with %+v", result)

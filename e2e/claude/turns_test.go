@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -91,7 +92,6 @@ func TestRepliesToTurns(t *testing.T) {
 		q := d.finish("Which way?")
 		d.pane.Submit("/model")
 		d.pane.Await("Select model")
-		q = d.AwaitTurn(q.Question)
 		d.Run("answer", q.ID, "The short way")
 		d.awaitNote(q, "dialog_open")
 		d.press("Escape", "Select model")
@@ -119,7 +119,6 @@ func TestRepliesToTurns(t *testing.T) {
 		d.pane.Submit("/resume")
 		d.read("Parser")
 		d.pane.Await("Resume session")
-		q = d.AwaitTurn(q.Question)
 		d.Run("answer", q.ID, "Yes, ship")
 		d.awaitNote(q, "dialog_open")
 		d.pane.Keys("Enter")
@@ -130,6 +129,14 @@ func TestRepliesToTurns(t *testing.T) {
 			t.Errorf("the model had the reply %d times", n)
 		}
 		d.AwaitAgents(question.AgentIdle)
+	})
+	d.step("a dismissed turn sends nothing", func() {
+		requests := len(d.llm.Requests())
+		d.Run("answer", d.AwaitTurn("Back again.").ID, "--skip")
+		d.awaitNoTurn()
+		if d.finish("Still here."); len(d.llm.Requests()) != requests+1 {
+			t.Errorf("the model has had %+v", d.llm.Requests()[requests:])
+		}
 	})
 	d.wantCards(0)
 }
@@ -212,6 +219,97 @@ func TestWhichTurnsAreRaised(t *testing.T) {
 		d.tmux.Run("kill-pane", "-t", d.pane.ID)
 		d.AwaitAgents()
 		d.awaitNoTurn()
+	})
+}
+
+func TestATurnIsNeitherLostNorRaisedTwice(t *testing.T) {
+	d := newDesk(t)
+	const halt = `{"hooks":{"PostToolUse":[{"hooks":[{"type":"command","command":"! grep -q halt || echo '{\"continue\":false}'"}]}]}}`
+	d.open("default", "--settings", halt, "--allowedTools", "Bash(echo *)", "--add-dir", d.Home+"/tmp")
+	d.read("Yes, add it")
+	d.press("Down", "❯ No")
+	d.press("Enter", "Yes, add it")
+	reply := func(q question.Question, text string) {
+		t.Helper()
+		d.Run("answer", q.ID, text)
+		d.awaitPrompt(text)
+		d.AwaitState(q.ID, question.Delivered)
+	}
+	awaitAnother := func(old question.Question) (q question.Question) {
+		t.Helper()
+		rig.Eventually(t, func() error {
+			if q = d.AwaitTurn(old.Question); q.ID == old.ID {
+				return fmt.Errorf("%s is still open", q.ID)
+			}
+			return nil
+		})
+		return q
+	}
+
+	d.step("a turn that a hook halts is told, and one that a No ends is not", func() {
+		d.raise(bash("touch a"))
+		d.press("Escape", "Do you want to proceed?")
+		<-time.After(enterGuard) // past the mod's own wait; nothing shows that it has decided
+		d.wantNoTurn()
+		d.play(bash("echo halt"))
+		reply(d.AwaitTurn("hooks may have halted it"), "Go on all the same")
+	})
+	d.step("after a cd out of the project, its route still fits the agent", func() {
+		q := d.raise(bash("cd "+d.Home+"/tmp"), bash("touch b"), model.HostStep{Text: "Moved."})
+		if q.Agent.Dir != d.Home+"/tmp" || q.Agent.MainDir != d.Project {
+			t.Errorf("the approval is of %+v", q.Agent)
+		}
+		d.Run("answer", q.ID, "Allow")
+		if q = d.AwaitTurn("Moved."); q.Agent.Dir != d.Project {
+			t.Errorf("the turn is of %+v", q.Agent)
+		}
+	})
+	d.step("a command of Claude Code's own leaves the turn as it is", func() {
+		q := d.finish("Compact me?")
+		d.pane.Submit("/compact")
+		d.pane.Await("Compacted")
+		d.AwaitIdle()
+		reply(q, "After compacting")
+	})
+	d.step("a hook that is ended along with the daemon comes back", func() {
+		q := d.finish("Still there?")
+		d.Stop()
+		for _, pid := range d.children(false) {
+			_ = syscall.Kill(pid, syscall.SIGTERM) // the last offer's may have ended by itself
+		}
+		d.Serve()
+		rig.Eventually(t, func() error { // it may be announced first
+			if q = awaitAnother(q); len(q.Can) == 0 {
+				return fmt.Errorf("the turn is %+v", q)
+			}
+			return nil
+		})
+		reply(q, "After the restart")
+	})
+	d.step("an upgrade of the mod leaves the turn announced", func() {
+		q := d.finish("Upgrade me?")
+		mod := d.Home + "/.claude/skills/beckon/hooks/register.js"
+		script, err := os.ReadFile(mod)
+		if err != nil {
+			t.Fatal(err)
+		}
+		d.WriteFile(mod, string(script)+"// newer\n")
+		if q = awaitAnother(q); len(q.Can) > 0 {
+			t.Errorf("the turn is %+v", q)
+		}
+	})
+	d.step("after Escape, a turn that no person began takes no reply", func() {
+		d.play(model.Use("Bash", map[string]any{"command": "until [ -e done ]; do sleep 0.1; done", "run_in_background": true}), model.HostStep{Text: "Started."})
+		d.AwaitTurn("Started.")
+		prompt := d.scene(model.HostStep{Hold: make(chan struct{})})
+		d.pane.Submit(prompt)
+		d.awaitPrompt(prompt)
+		d.press("Escape", "esc to interrupt")
+		d.llm.Scene(strings.TrimPrefix(prompt, "play "))
+		d.WriteFile(d.Home+"/tmp/done", "") // where the cd has left it
+		if q := d.AwaitTurn("MODEL SAW"); len(q.Can) > 0 || !strings.Contains(q.Note.Text, "Escape") {
+			t.Errorf("the turn is %+v", q)
+		}
 	})
 }
 

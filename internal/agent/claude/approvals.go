@@ -14,6 +14,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/beckon/beckon/internal/jsonlimit"
+	"github.com/beckon/beckon/internal/source"
 	"github.com/beckon/beckon/question"
 )
 
@@ -108,7 +109,7 @@ func editPrompt(input json.RawMessage, dir string) (question.Prompt, error) {
 	before = strings.ReplaceAll(before, "\r\n", "\n") // as Claude Code reads it
 	matches := strings.Count(before, edit.Old)
 	placed := edit.Old != "" && (matches == 1 || matches > 1 && edit.All)
-	if err == nil && placed && matches*len(edit.New) <= maxDetailBytes {
+	if err == nil && placed && matches*len(edit.New) <= source.MaxDetail {
 		if edit.New == "" && !strings.HasSuffix(edit.Old, "\n") && strings.Contains(before, edit.Old+"\n") {
 			edit.Old += "\n" // Claude Code deletes the line's end with it
 		}

@@ -37,7 +37,7 @@ func (s *session) announceDialog(ctx context.Context, last *string) time.Duratio
 	wait, relayed := max(time.Until(due), time.Until(s.calmSince.Add(calmWait))), s.relays(since)
 	s.mu.Unlock()
 	switch {
-	case now.Status != waiting || relayed || !id.attended():
+	case now.Status != waiting || relayed || id.Unattended:
 		return 0
 	case wait > 0:
 		return wait
@@ -55,7 +55,7 @@ func (s *session) announceDialog(ctx context.Context, last *string) time.Duratio
 	}
 	*last = name
 
-	ask, m := dialogAsk(pending, now, notice.Notice, id.Dir), memo{Session: id, Announced: true, At: now.since()}
+	ask, m := dialogAsk(pending, now, notice.Notice), memo{Session: id, Announced: true, At: now.since()}
 	ask.Key, ask.Announce = fmt.Sprintf("dialog@%d", time.Now().UnixNano()), true
 	if len(pending) == 1 {
 		m.Call, m.Calls, m.Transcript = pending[0].call(outcome{}), []string{pending[0].ID}, pending[0].after
@@ -92,18 +92,17 @@ func (s *session) supersede(asked call) {
 }
 
 // dialogAsk says what is known of a dialog. Only if one call waits is it surely about that call.
-func dialogAsk(pending []pendingCall, now status, notice, dir string) question.Ask {
+func dialogAsk(pending []pendingCall, now status, notice string) question.Ask {
 	text := cmp.Or(notice, "Claude Code is waiting at a dialog")
 	unknown := question.Ask{Kind: question.KindApproval, Prompts: []question.Prompt{{Question: text}}}
 	if len(pending) != 1 {
 		return unknown
 	}
-	p := pending[0].payload
-	p.Dir = dir
-	ask, err := p.ask()
+	ask, err := pending[0].ask()
 	if err != nil {
 		return unknown
 	}
+	ask.Agent.Dir = pending[0].Dir
 	if now.WaitingFor == otherDialog && ask.Kind == question.KindApproval { // it holds the call up, but asks something else
 		ask.Prompts[0].Question = text
 	}
@@ -138,17 +137,17 @@ func subagentsDir(transcript string) string {
 
 func pendingIn(path, subagent string, since time.Time) (pending []pendingCall) {
 	lines, known := transcriptTail(path), outcomes{}
-	var uses []toolUse
 	readRecords(&lines, func(r record) {
 		known.note(r)
 		for _, b := range r.blocks() {
 			if b.Type == "tool_use" && !r.Timestamp.Before(since) {
-				uses = append(uses, toolUse{ID: b.ID, Tool: b.Name, Input: b.Input})
+				pending = append(pending, pendingCall{payload: payload{toolUse: toolUse{ID: b.ID, Tool: b.Name, Input: b.Input}, Subagent: subagent, Dir: r.Cwd}})
 			}
 		}
 	})
-	for _, use := range slices.DeleteFunc(uses, func(u toolUse) bool { return known[u.ID].Ended || known[u.ID].Verdict != "" }) {
-		pending = append(pending, pendingCall{payload{toolUse: use, Subagent: subagent}, lines})
+	pending = slices.DeleteFunc(pending, func(p pendingCall) bool { return known[p.ID].Ended || known[p.ID].Verdict != "" })
+	for i := range pending {
+		pending[i].after = lines
 	}
 	return pending
 }

@@ -3,6 +3,7 @@ package claude
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -40,11 +41,26 @@ func (e event) key() string {
 	return cmp.Or(e.Offer.Key, fmt.Sprintf("%d@%s", e.Hook.PID, e.Hook.Birth))
 }
 
+// mainAgent returns the session with a directory of its own project, so that the project's
+// route still fits it. A subagent may have a worktree, and a call may have changed directory.
+func (e event) mainAgent() identity {
+	id := e.Session
+	if below, err := filepath.Rel(id.Project, id.Dir); e.Subagent || id.Project != "" && (err != nil || !filepath.IsLocal(below)) {
+		id.Dir = id.Project
+	}
+	return id
+}
+
 // offer is one wait of the mod for a stopped turn's next prompt.
 type offer struct {
-	Key       string `json:"key"`
-	Submitted string `json:"submitted,omitempty"` // at its end, the prompt that Claude Code took in
-	Refused   bool   `json:"refused,omitempty"`   // at its end, that Claude Code would not
+	Key string `json:"key"`
+	// Interrupted says that Claude Code takes no prompt from the mod for now.
+	Interrupted bool `json:"interrupted,omitempty"`
+
+	// At its end, at most one of these is set.
+	Submitted string `json:"submitted,omitempty"` // the prompt that Claude Code took in
+	Refused   string `json:"refused,omitempty"`   // why it would not
+	Failed    bool   `json:"failed,omitempty"`    // the hook ended with no word, and the mod will offer the turn again
 }
 
 // reply is the daemon's answer to an event. The zero reply sends the hook away.
@@ -61,7 +77,7 @@ type identity struct {
 	Version    string `json:"version,omitempty"`
 	Home       string `json:"home,omitempty"`       // Claude Code's configuration directory
 	Project    string `json:"project,omitempty"`    // where it was started
-	Entrypoint string `json:"entrypoint,omitempty"` // such as "cli"
+	Unattended bool   `json:"unattended,omitempty"` // a program gives it its prompts, as under `claude -p`
 }
 
 // sessionKey includes the process, because two can resume the same session.
@@ -70,15 +86,12 @@ type sessionKey struct {
 	Process proc.ID `json:"process"`
 }
 
-// printEntrypoint is that of `claude -p`.
-const printEntrypoint = "sdk-cli"
-
-// attended reports whether a person, and not a program, gives the session its prompts.
-func (id identity) attended() bool { return !strings.HasPrefix(id.Entrypoint, "sdk-") }
+// startedByProgram is all that tells of that where Claude Code does not say. A child can inherit another's entrypoint.
+func startedByProgram(entrypoint string) bool { return strings.HasPrefix(entrypoint, "sdk-") }
 
 func (id identity) agent() source.Agent {
 	return source.Agent{
-		Kind: Name, Session: id.ID, Process: id.Process, Dir: id.Dir, Title: id.Title, Version: id.Version, Unlisted: !id.attended(),
+		Kind: Name, Session: id.ID, Process: id.Process, Dir: id.Dir, Title: id.Title, Version: id.Version, Unlisted: id.Unattended,
 	}
 }
 

@@ -60,8 +60,16 @@ var (
 		Code: "dialog_open", Text: "A dialog is open in Claude Code; your reply goes once that has closed",
 		Chinese: "Claude Code 中有对话框未关闭，关闭后将发送你的回复",
 	}
-	promptRefused = question.Note{
-		Code: "refused", Text: "Claude Code refused the prompt; one of your hooks may have blocked it",
-		Chinese: "Claude Code 拒绝了这条提示，可能是被你的某个钩子拦截",
+	offerFailed = question.Note{
+		Code: "replaced", Text: "Beckon lost touch with Claude Code; if it has not gone on, the turn gets a new card",
+		Chinese: "Beckon 与 Claude Code 的连接中断；若它尚未继续，这一轮将有新的卡片",
+	}
+	afterEscape = question.Note{
+		Code: "terminal_only", Text: "Since you pressed Escape, Claude Code takes a prompt only in its terminal",
+		Chinese: "你按下 Esc 之后，Claude Code 只接受在其终端中输入的提示",
 	}
 )
+
+func promptRefused(why string) question.Note {
+	return question.Note{Code: "refused", Text: "Claude Code refused the prompt: " + why, Chinese: "Claude Code 拒绝了这条提示：" + why}
+}

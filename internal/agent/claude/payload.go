@@ -168,14 +168,9 @@ func (p payload) ask() (question.Ask, error) {
 	return ask, err
 }
 
-// maxDetailBytes leaves room in an ask for all that stands beside the detail.
-const maxDetailBytes = question.MaxAskBytes - 64<<10
-
 // grantPrompt adds what approvals and plans share.
 func (p payload) grantPrompt(prompt question.Prompt) question.Prompt {
-	if len(prompt.Detail) > maxDetailBytes {
-		prompt.Detail, prompt.Incomplete = strings.ToValidUTF8(prompt.Detail[:maxDetailBytes], ""), true
-	}
+	prompt = source.Fit(prompt)
 	if p.Subagent != "" {
 		prompt.Header = strings.TrimPrefix(prompt.Header+" · "+strings.TrimSpace(p.AgentType+" subagent"), " · ")
 	}

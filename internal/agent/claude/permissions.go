@@ -74,8 +74,7 @@ func (p payload) grants() []grant {
 	}
 	var grants []grant
 	for _, updates := range choices {
-		label := fmt.Sprintf(longest(updates).label, subject(updates, bash.Command))
-		grants = append(grants, grant{question.Option{Label: label, Description: describeUpdates(updates)}, updates})
+		grants = append(grants, grant{question.Option{Label: labelOf(updates, bash.Command), Description: describeUpdates(updates)}, updates})
 	}
 	return slices.CompactFunc(grants, func(a, b grant) bool { return a.Option.Label == b.Option.Label })
 }
@@ -105,18 +104,21 @@ func parseUpdates(suggestions []json.RawMessage) []update {
 	return updates
 }
 
-// withPrefix widens a rule for one exact command to its program, as Claude
-// Code's dialog does but its hooks are not told. Like the dialog it leaves out
-// the programs whose job is to run any other.
+// withPrefix widens a rule for one exact command to its program and any plain
+// word after that, as Claude Code's dialog does but its hooks are not told. Like the
+// dialog it leaves out the programs whose job is to run any other.
 func withPrefix(suggested []update, command string) []update {
 	if len(suggested) != 1 || !slices.Equal(suggested[0].Rules, []rule{{"Bash", command}}) {
 		return nil
 	}
-	program, _, _ := strings.Cut(command, " ")
+	program, arguments, _ := strings.Cut(command, " ")
 	launchers := strings.Fields(`sh bash zsh fish csh tcsh ksh dash ash busybox cmd powershell pwsh env xargs nice ionice stdbuf nohup
 		setsid timeout time watch sudo doas su pkexec command builtin exec eval source`)
 	if !consistsOf(program, lowerAndDigits+"-") || slices.Contains(launchers, program) {
 		return nil
+	}
+	if word, _, _ := strings.Cut(arguments, " "); consistsOf(strings.ToLower(word), lowerAndDigits+"-") && word[0] != '-' {
+		program += " " + word
 	}
 	widened := suggested[0]
 	widened.Rules = []rule{{"Bash", program + " *"}}
@@ -145,13 +147,26 @@ func longest(updates []update) lifetime {
 	return lifetimes[widest]
 }
 
+// labelOf says what the updates allow, and for how long. It must not hide that they accept every edit.
+func labelOf(updates []update, command string) string {
+	acceptsEdits := slices.ContainsFunc(updates, func(u update) bool { return u.Mode == "acceptEdits" })
+	switch lasts := longest(updates); {
+	case !acceptsEdits:
+		return fmt.Sprintf(lasts.label, subject(updates, command))
+	case !slices.ContainsFunc(updates, func(u update) bool { return len(u.Rules) > 0 }):
+		return fmt.Sprintf(lasts.label, "edits and file commands")
+	case lasts.destination == inSession:
+		return fmt.Sprintf(lasts.label, "such calls, edits and file commands")
+	default:
+		return fmt.Sprintf(lasts.label, "such calls") + ", and edits for this session"
+	}
+}
+
 // subject names what the updates allow, in words that fit a button.
 func subject(updates []update, command string) string {
 	const room = 20
 	switch only := updates[0]; {
 	case len(updates) > 1:
-	case only.Mode == "acceptEdits":
-		return "edits"
 	case len(only.Rules) != 1 || only.Rules[0].Tool != "Bash":
 	case only.Rules[0].Content == command && !strings.Contains(command, "*"):
 		return "this command"

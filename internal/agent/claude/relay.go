@@ -60,7 +60,7 @@ func Relay(ctx context.Context, socket string, stdin io.Reader, stdout *os.File)
 	defer conn.Close()
 	switch e.Name {
 	case permissionRequest:
-		e.Ask.OnScreen = !e.Subagent && e.Session.Entrypoint != printEntrypoint
+		e.Ask.OnScreen = !e.Subagent && !e.Session.Unattended
 	case offerTurn, offerEnded:
 	default:
 		_, err := post(ctx, conn, e, tellWait)
@@ -76,10 +76,14 @@ func Relay(ctx context.Context, socket string, stdin io.Reader, stdout *os.File)
 	defer cancel()
 	go whenClosed(int32(stdout.Fd()), cancel)
 	got, err := raiseAndAwait(ctx, conn, e)
-	if err != nil || len(got.Answered) == 0 {
-		return err
+	switch {
+	case err != nil:
+	case len(got.Answered) > 0:
+		err = json.NewEncoder(stdout).Encode(p.output(got.Answered))
+	case e.Name == offerTurn: // the mod takes silence for a failure, and would offer the turn again
+		_, err = io.WriteString(stdout, "{}\n")
 	}
-	return json.NewEncoder(stdout).Encode(p.output(got.Answered))
+	return err
 }
 
 func readPayload(stdin io.Reader) (p payload, err error) {
@@ -137,8 +141,10 @@ func (id *identity) complete(fromMod bool) error {
 		pid = named
 	}
 	info, err := proc.Find(pid)
-	id.Process, id.Version, id.Home, id.Entrypoint = info.ID, claudeVersion(), Home(), os.Getenv("CLAUDE_CODE_ENTRYPOINT")
+	id.Process, id.Version, id.Home = info.ID, claudeVersion(), Home()
 	if !fromMod {
+		attended := os.Getenv("CLAUDE_CODE_SESSION_ATTENDED")
+		id.Unattended = attended == "0" || attended == "" && startedByProgram(os.Getenv("CLAUDE_CODE_ENTRYPOINT"))
 		id.Project = cmp.Or(os.Getenv("CLAUDE_PROJECT_DIR"), id.Dir)
 	}
 	return err

@@ -67,7 +67,7 @@ func (s *session) raiseRequest(ctx context.Context, e event) (waits bool, err er
 	m := memo{Session: s.identity(), Hook: e.Hook, Subagent: e.Subagent, Call: e.Calls[0], Grants: e.Grants, At: e.At}
 	// A subagent's dialog opens only when the hook has exited.
 	m.Announced = e.Subagent && !s.opts.Presence.SaidAway("")
-	if m.Announced && !m.Session.attended() || m.Session.Entrypoint == printEntrypoint && !s.opts.PrintApprovals() {
+	if e.Session.Unattended && (m.Announced || !s.opts.PrintApprovals()) {
 		return false, nil
 	}
 	key, fromNow := e.key(), files.End(e.Transcript)
@@ -84,6 +84,7 @@ func (s *session) raiseRequest(ctx context.Context, e event) (waits bool, err er
 	around := awaitBackground(ctx, e.Transcript, m.Calls)
 	s.retitle(around)
 	ask := withChoices(*e.Ask, e.Grants)
+	ask.Agent = question.Agent{Dir: e.Session.Dir}
 	ask.Key, ask.Context, ask.Announce = key, around.said, m.Announced
 	return !m.Announced, r.raise(ctx, ask, m)
 }
@@ -128,7 +129,7 @@ func (r *request) follow(key string, ask *source.Ask) {
 	if presence := r.session.opts.Presence; r.Subagent && !r.Announced {
 		ask.WakeWith(presence.Changed)
 		go func() {
-			if r.session.identity().attended() && presence.AwaitInput(ctx) == nil {
+			if !r.Session.Unattended && presence.AwaitInput(ctx) == nil {
 				r.atDesk.Store(true)
 				ask.Wake()
 			}

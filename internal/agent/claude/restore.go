@@ -85,6 +85,9 @@ func (s *Source) resume(held source.Held) {
 	}
 	in := s.join(m.Session)
 	if first.Kind == question.KindTurn {
+		if !m.Announced && !m.Hook.Gone() {
+			s.offeredBy(in, m.Hook)
+		}
 		t := &turn{memo: m, session: in}
 		s.followTurn(held.Key, t, in.Resume(held, t.judge), m.Transcript.Path)
 		return

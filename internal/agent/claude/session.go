@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/beckon/beckon/internal/proc"
 	"github.com/beckon/beckon/internal/source"
 	"github.com/beckon/beckon/internal/source/files"
 )
@@ -26,6 +27,7 @@ type session struct {
 	status     status              // from its file; failing that, from hook events
 	notice     event               // the last Notification
 	stop       *event              // a Stop that no mod will offer, until it is raised
+	offering   proc.ID             // the hook that waits for the reply to a turn
 	modless    bool                // its last turn ended with no mod to offer it
 	calmSince  time.Time           // when a request last ended, or this daemon met the session
 }
@@ -42,10 +44,17 @@ func (s *session) currentStatus() status {
 	return s.status
 }
 
+func (s *session) isOffering() bool {
+	s.mu.Lock()
+	hook := s.offering
+	s.mu.Unlock()
+	return !hook.Gone()
+}
+
 func (s *session) lacksMod() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.modless && s.id.attended()
+	return s.modless && !s.id.Unattended
 }
 
 // learn adds what an event or a stored record says of the session.
@@ -58,7 +67,7 @@ func (s *session) learn(id identity) {
 	}
 	s.id = identity{
 		sessionKey: id.sessionKey, Dir: cmp.Or(id.Dir, old.Dir), Title: cmp.Or(id.Title, old.Title), Version: cmp.Or(id.Version, old.Version),
-		Home: cmp.Or(id.Home, old.Home), Project: cmp.Or(id.Project, old.Project), Entrypoint: cmp.Or(id.Entrypoint, old.Entrypoint),
+		Home: cmp.Or(id.Home, old.Home), Project: cmp.Or(id.Project, old.Project), Unattended: id.Unattended || old.Unattended && id.Project == "",
 	}
 }
 
@@ -96,7 +105,7 @@ func (s *session) observe(e event) {
 // follow keeps the list of agents true, and announces the stops that no hook waits on, until the session ends.
 func (s *Source) follow(ctx context.Context, in *session) {
 	var watched, announced string
-	var last status
+	var last, published status
 	stopWatching := func() {}
 	defer func() { stopWatching() }()
 	for {
@@ -113,10 +122,11 @@ func (s *Source) follow(ctx context.Context, in *session) {
 		if now.PromptedAt != last.PromptedAt {
 			s.opts.Source.Typed(time.UnixMilli(now.PromptedAt))
 		}
-		if now.Status != last.Status || now.StatusUpdatedAt != last.StatusUpdatedAt {
+		// A command such as /compact makes Claude Code busy too. The mod knows whether its turn is over.
+		if last = now; (now.Status != published.Status || now.StatusUpdatedAt != published.StatusUpdatedAt) && !in.isOffering() {
+			published = now
 			in.publish(now)
 		}
-		last = now
 
 		wait := s.announceStop(ctx, in)
 		if wait == 0 {
@@ -137,7 +147,7 @@ func (s *Source) follow(ctx context.Context, in *session) {
 	}
 }
 
-// refreshStatus reads the status file, and returns the latest that is known.
+// refreshStatus reads the status file, wakes the announcements that hang on it, and returns the latest that is known.
 func (s *session) refreshStatus() status {
 	id := s.identity()
 	read := readStatus(statusPath(id.Home, id.Process.PID))
@@ -146,10 +156,15 @@ func (s *session) refreshStatus() status {
 	if read.SessionID == id.ID && read.Status != "" {
 		s.status = read
 	}
+	for _, r := range s.requests {
+		if r.Announced {
+			r.wake()
+		}
+	}
 	return s.status
 }
 
-// publish passes a change of status on to the list of agents, and to the asks that may hang on it.
+// publish passes a change of status on to the list of agents.
 func (s *session) publish(now status) {
 	switch {
 	case now.working():
@@ -157,13 +172,6 @@ func (s *session) publish(now status) {
 	case now.Status != waiting:
 		s.Stopped(now.since(), false)
 	}
-	s.mu.Lock()
-	for _, r := range s.requests {
-		if r.Announced {
-			r.wake()
-		}
-	}
-	s.mu.Unlock()
 	if s.identity().Title == "" {
 		s.retitle(readBackground(s.transcriptPath()))
 	}

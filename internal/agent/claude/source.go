@@ -144,12 +144,15 @@ func (s *Source) handle(ctx context.Context, e event) (reply, error) {
 	switch known := s.find(e.Session.sessionKey); e.Name {
 	case permissionRequest:
 		if asks && len(e.Calls) == 1 {
-			waits, err := s.join(e.Session).raiseRequest(ctx, e)
+			waits, err := s.join(e.mainAgent()).raiseRequest(ctx, e)
 			return reply{Raised: waits && err == nil}, err
 		}
 	case offerTurn:
+		if known != nil {
+			e.Session.Dir = "" // the mod does not know the project, which the session's directory must not leave
+		}
 		if asks && e.Offer.Key != "" {
-			err := s.raiseTurn(ctx, s.join(e.Session), e)
+			err := s.raiseTurn(ctx, s.join(e.mainAgent()), e)
 			return reply{Raised: err == nil}, err
 		}
 	case awaitAnswers:
@@ -162,14 +165,14 @@ func (s *Source) handle(ctx context.Context, e event) (reply, error) {
 			t.ask.Wake()
 		}
 	case sessionStart, preToolUse:
-		s.join(e.Session).observe(e)
+		s.join(e.mainAgent()).observe(e)
 	case sessionEnd:
 		if known != nil {
 			known.leave()
 		}
 	default: // Claude Code does not wait for these, so they can trail the session's end, and must not revive it
 		if known == nil && e.Session.stillRuns() {
-			known = s.join(e.Session)
+			known = s.join(e.mainAgent())
 		}
 		if known != nil && (e.Ask != nil || e.Name != stop && e.Name != stopFailure) {
 			known.observe(e)

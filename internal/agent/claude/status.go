@@ -71,7 +71,7 @@ func runningIn(home string) (found []identity) {
 		// A killed Claude Code leaves its file behind, and its pid may be another program's by now.
 		if age := time.UnixMilli(s.StartedAt).Sub(info.Started); err == nil && s.SessionID != "" && age > -5*time.Second && age < 10*time.Minute {
 			found = append(found, identity{
-				sessionKey: sessionKey{s.SessionID, info.ID}, Dir: s.Cwd, Version: s.Version, Home: home, Entrypoint: s.Entrypoint,
+				sessionKey: sessionKey{s.SessionID, info.ID}, Dir: s.Cwd, Version: s.Version, Home: home, Unattended: startedByProgram(s.Entrypoint),
 			})
 		}
 	}

@@ -24,7 +24,11 @@ func (p payload) turnAsk() *question.Ask {
 		prompt = question.FailedWith(cmp.Or(p.Message, p.Error))
 	}
 	prompt.Rule = &question.Rule{Commands: "/"}
-	return &question.Ask{Kind: question.KindTurn, Prompts: []question.Prompt{prompt}, OnScreen: true, Note: stillRunning(p.Tasks)}
+	ask := &question.Ask{Kind: question.KindTurn, Prompts: []question.Prompt{prompt}, OnScreen: true, Note: stillRunning(p.Tasks)}
+	if p.Mod != nil && p.Mod.Interrupted {
+		ask.Announce, ask.Note = true, afterEscape
+	}
+	return ask
 }
 
 // stillRunning names the background tasks. One may be a server that never ends, so they hold no card back.

@@ -27,6 +27,7 @@ type record struct {
 	IsMeta  bool
 
 	Timestamp time.Time
+	Cwd       string
 	Origin    struct { // of a prompt
 		Kind, Name string
 		AsUser     bool
