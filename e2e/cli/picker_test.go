@@ -32,6 +32,8 @@ func TestThePickerWalksThroughTheOpenQuestions(t *testing.T) {
 	pane.Submit("and 文档")
 	expect(t, asker.Wait(), 0, "Unit\nand 文档\n", "")
 
+	pane.Await("1 open question") // a list, so that an Enter too many answers nothing
+	pane.Keys("Enter")
 	pane.Await("│ rm -rf build")
 	pane.Await("> Decide later")
 	pane.Keys("Down", "Down", "Enter")
@@ -116,7 +118,8 @@ func TestThePickerFollowsChanges(t *testing.T) {
 	pane.Await("a long thought")
 	m.Run("answer", second.ID, "y")
 	pane.Await("has been answered, by cli")
-	pane.Await("│ a long thought")
+	pane.Submit(", finished late") // which must reach neither the next question nor the shell
+	pane.Await("│ a long thought, finished late")
 
 	pane.Await("Finished: Should I drop 0042?") // a list, though it is the only one
 	pane.Keys("Enter")

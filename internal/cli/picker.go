@@ -61,21 +61,20 @@ func (p picker) answerAll(ctx context.Context) error {
 	if len(rest()) == 0 {
 		p.out.linef("No open questions.")
 	}
-	for interrupted := false; ; {
+	for {
 		open := rest()
 		if len(open) == 0 {
 			return nil
 		}
 		id, err := open[0].ID, error(nil)
-		// Keys on their way to a question that has just closed must not answer the next.
-		if len(open) > 1 || interrupted {
+		if len(open) > 1 || len(seen) > 0 { // an Enter too many must not answer the next
 			if id, err = p.choose(ctx, rest); err != nil {
 				return err
 			}
 		}
 		seen[id] = true
 		err = p.answerOne(ctx, id)
-		if interrupted = question.ReasonOf(err) != ""; interrupted {
+		if question.ReasonOf(err) != "" {
 			p.out.block(yellow, "! ", err.Error())
 		} else if err != nil {
 			return err
@@ -143,13 +142,16 @@ func (p picker) answerOne(ctx context.Context, id string) error {
 	asking, done := p.open.whileOpen(ctx, q.ID)
 	defer done()
 	choices := choicesOf(q)
-	if err := p.present(asking, q, choices); err != nil {
-		return err
+	var picks []int
+	if err = p.present(asking, q, choices); err == nil {
+		picks, err = p.menu.Choose(asking, choices)
 	}
-	picks, err := p.menu.Choose(asking, choices)
 	switch {
-	case err != nil || picks[0] == pickLater:
+	case err != nil:
+		p.pauseIfClosed(ctx, err)
 		return err
+	case picks[0] == pickLater:
+		return nil
 	case picks[0] == pickJump:
 		if err := jump(ctx, q.ID, q.Agent); err != nil {
 			return question.Refuse(question.Invalid, "%v", err)
@@ -157,6 +159,14 @@ func (p picker) answerOne(ctx context.Context, id string) error {
 		return errJumped
 	}
 	return p.reply(ctx, asking, q, picks)
+}
+
+// pauseIfClosed returns what the person goes on typing for a question that closed under their hands.
+func (p picker) pauseIfClosed(ctx context.Context, err error) string {
+	if question.ReasonOf(err) != question.Closed {
+		return ""
+	}
+	return p.menu.Pause(ctx, p.out.paint(yellow, plain.Line(err.Error())))
 }
 
 // present prints the question, a screen at a time if it would not fit above its choices.
@@ -201,6 +211,7 @@ func (p picker) reply(ctx, asking context.Context, q question.Question, picks []
 			_, err := q.Resolve(question.Reply{Options: reply.Options, Text: text})
 			return err
 		})
+		reply.Text += p.pauseIfClosed(ctx, err)
 	}
 	if err == nil {
 		err = giveReply(ctx, p.client, p.out, q.ID, reply)

@@ -14,13 +14,23 @@ import (
 // break is text. While check refuses the text, the person is told why and can go
 // on editing. With an error, it returns what had been written by then.
 func (t *Terminal) Write(ctx context.Context, title string, check func(string) error) (string, error) {
-	l := &line{title: title, accent: t.accent, check: check}
+	l := &line{title: title, help: "enter send · esc leave", accent: t.accent, check: check}
 	err := t.run(ctx, l)
 	return l.text(), err
 }
 
+// Pause shows a notice until Enter or Escape, and returns what was typed
+// meanwhile. After a prompt was cut short, it keeps the keys that were meant
+// for that from the next prompt, and from the shell.
+func (t *Terminal) Pause(ctx context.Context, notice string) string {
+	l := &line{title: notice, help: "nothing is sent · enter go on", accent: t.accent, check: func(string) error { return nil }}
+	_ = t.run(ctx, l) // however it ends, the pause is over
+	return l.text()
+}
+
 type line struct {
 	title   string
+	help    string
 	accent  func(string) string
 	check   func(string) error
 	typed   []string // one character each
@@ -34,7 +44,7 @@ func (l *line) text() string {
 func (l *line) frame(width, height int) []string {
 	text := plain.Text(strings.NewReplacer("\r", "\n", "\t", " ").Replace(strings.Join(l.typed, "")))
 	rows := strings.Split(ansi.Hardwrap(l.accent("> ")+text+l.accent("▏"), width, true), "\n")
-	help := "enter send · esc leave"
+	help := l.help
 	if l.problem != nil {
 		help = plain.Line(l.problem.Error())
 	}

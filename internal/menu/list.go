@@ -138,9 +138,9 @@ func (c *choice) chosen() (values []int) {
 }
 
 func (c *choice) press(k key) (done bool) {
-	// Until something is typed, a few letters are keys of their own.
+	// Until something is typed, a few letters are keys of their own, unless a label begins with one.
 	is := func(keys ...string) bool { return !k.pasted && slices.Contains(keys, k.text) }
-	fresh := len(c.typed) == 0
+	fresh := len(c.typed) == 0 && !c.beginsLabel(k.text)
 	switch {
 	case is(enter):
 		return c.problem == nil
@@ -158,6 +158,12 @@ func (c *choice) press(k key) (done bool) {
 		c.retype(append(c.typed, k.text))
 	}
 	return false
+}
+
+func (c *choice) beginsLabel(letter string) bool {
+	return c.Read != nil && slices.ContainsFunc(c.Entries, func(e Entry) bool {
+		return strings.HasPrefix(strings.ToLower(strings.TrimLeft(e.Label, "0123456789. ")), letter)
+	})
 }
 
 // maxTyped keeps a stray paste from being read again at each of its characters.

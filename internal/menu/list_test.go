@@ -68,6 +68,19 @@ func TestEnterChoosesWhatWasTypedOrNothing(t *testing.T) {
 	}
 }
 
+func TestALetterThatBeginsALabelIsNoKey(t *testing.T) {
+	labels := []string{"mocha", "jest", "k"}
+	l := List{Read: func(typed string) ([]int, error) { return []int{slices.Index(labels, typed)}, nil }}
+	for i, label := range labels {
+		l.Entries = append(l.Entries, Entry{Label: strconv.Itoa(i+1) + ". " + label, Value: i})
+	}
+	for input, want := range map[string]int{"jest\r": 1, down + "k\r": 2} {
+		if list := (&choice{List: l, accent: unchanged}); !typeInto(list, input) || list.chosen()[0] != want {
+			t.Errorf("%q chose %v, want %d", input, list.chosen(), want)
+		}
+	}
+}
+
 func TestAPagerEndsOnlyAtTheEnd(t *testing.T) {
 	for input, want := range map[string]bool{"\r\r\r\r": false, " \r": false, "  \r": true, "G\r": true, "  k\r": false} {
 		if done := typeInto(&pager{rows: make([]string, 25), accent: unchanged}, input); done != want {
