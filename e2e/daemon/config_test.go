@@ -81,6 +81,18 @@ func TestAnEditAppliesHoweverItIsSaved(t *testing.T) {
 	}
 }
 
+func TestASavedWebURLIsTheOneThatOpenGives(t *testing.T) {
+	t.Parallel()
+	m := rig.NewMachine(t).Serve()
+	m.Configure(anyPort + `url = "https://devbox.example"`)
+	rig.Eventually(t, func() error {
+		if link := m.Run("open", "--print"); !strings.HasPrefix(link, "https://devbox.example/#token=") {
+			return fmt.Errorf("the link is %s", link)
+		}
+		return nil
+	})
+}
+
 func TestAPrivateRouteAppliesAtOnceAndOutlastsABrokenEdit(t *testing.T) {
 	t.Parallel()
 	m, chat := rig.NewMachine(t), slack.New(t)

@@ -118,6 +118,21 @@ func TestNotificationsOnARealDesktop(t *testing.T) {
 		t.Errorf("the body is %q", got)
 	}
 
+	t.Log("an ask of several questions keeps it until the last is answered")
+	asked, err := d.Client.Raise(t.Context(), question.Ask{
+		Agent: question.Agent{Kind: "script", Session: "s"}, Key: "k", Source: "test", Prompts: []question.Prompt{{Question: "One?"}, {Question: "Two?"}},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	d.awaitNotifications(1)
+	d.Run("answer", asked[0].ID, "done")
+	_, q = d.asker("Another?") // its notification comes after whatever the answer did
+	d.awaitNotifications(2)
+	d.Run("answer", asked[1].ID, "done")
+	d.Run("answer", q.ID, "done")
+	d.awaitNotifications(0)
+
 	t.Log("a click lands in the agent's pane, and answers nothing")
 	pane := claude.Open(d.tmux, "--permission-mode", "default")
 	llm.Scene("deploy", model.Use("Bash", map[string]string{"command": "touch deployed"}))

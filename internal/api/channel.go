@@ -106,7 +106,7 @@ func (s *Server) answer(c *call) (any, error) {
 }
 
 func (s *Server) page(*call) (any, error) {
-	return wire.Page{URL: s.PageURL + "/#token=" + s.Token.value()}, nil
+	return wire.Page{URL: s.PageURL() + "/#token=" + s.Token.value()}, nil
 }
 
 func (s *Server) rotate(c *call) (any, error) {

@@ -23,7 +23,7 @@ type Options struct {
 	Presence *presence.Presence
 	Token    *Token
 	Page     http.Handler // the web inbox; it holds no data, so it needs no token
-	PageURL  string
+	PageURL  func() string
 	Status   func(context.Context) (health.Status, error)
 	Reload   func(context.Context) error
 	// TmuxSockets returns the tmux servers that the configuration names.

@@ -43,16 +43,16 @@ type Options struct {
 }
 
 type daemon struct {
-	Options  // its Config is the one that the daemon started with
-	db       *store.DB
-	inbox    *inbox.Inbox
-	roster   *roster.Roster
-	presence *presence.Presence
-	hub      *hub.Hub
-	token    *api.Token
-	pageURL  string
-	running  context.Context // ends when the daemon stops
-	started  time.Time
+	Options   // its Config is the one that the daemon started with
+	db        *store.DB
+	inbox     *inbox.Inbox
+	roster    *roster.Roster
+	presence  *presence.Presence
+	hub       *hub.Hub
+	token     *api.Token
+	listenURL string
+	running   context.Context // ends when the daemon stops
+	started   time.Time
 
 	// The builders of parts that last as long as the daemon fill these.
 	hooks     map[string]api.Hook
@@ -162,7 +162,7 @@ func (d *daemon) run(ctx context.Context) (err error) {
 	for _, s := range d.parts {
 		group.Go(func() error { return s.run(ctx) })
 	}
-	d.Ready(d.pageURL)
+	d.Ready(d.pageURL())
 	return group.Wait()
 }
 
@@ -185,7 +185,7 @@ func (d *daemon) catchUp(ctx context.Context) {
 func (d *daemon) status(ctx context.Context) (health.Status, error) {
 	status := health.Status{
 		Version: version.String(), Machine: d.Config.Machine, PID: os.Getpid(), StartedAt: d.started,
-		Web: d.pageURL, Presence: d.presence.Describe(ctx),
+		Web: d.pageURL(), Presence: d.presence.Describe(ctx),
 	}
 	status.BrokenEdit, status.NeedRestart = d.configTroubles()
 	status.Links = d.db.Troubles(ctx)

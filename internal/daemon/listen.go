@@ -60,9 +60,12 @@ func (d *daemon) listenTCP(ctx context.Context, usual string) (net.Listener, err
 		}
 		listener, scheme = tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{certificate}}), "https://"
 	}
-	d.pageURL = cmp.Or(web.URL, scheme+net.JoinHostPort(host, strconv.Itoa(addr.Port)))
+	d.listenURL = scheme + net.JoinHostPort(host, strconv.Itoa(addr.Port))
 	return listener, nil
 }
+
+// pageURL returns where people reach the web inbox.
+func (d *daemon) pageURL() string { return cmp.Or(d.config().Web.URL, d.listenURL) }
 
 func (d *daemon) listenSpare(ctx context.Context) (net.Listener, error) {
 	if stored, _ := d.db.Settings(ctx, sparePortKey); stored[""] != "" { // any port will do

@@ -20,7 +20,7 @@ func TestThePortThatWasChosenForATakenOneIsKept(t *testing.T) {
 			t.Fatal(err)
 		}
 		defer listener.Close()
-		return d.pageURL
+		return d.listenURL
 	}
 	if first, second := start(), start(); first != second {
 		t.Errorf("the page is at %s, and after a restart at %s", first, second)

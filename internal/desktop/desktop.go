@@ -26,7 +26,7 @@ import (
 )
 
 const (
-	// maxShown is more than a screen has room for. The oldest makes way for the next.
+	// maxShown is more than a screen has room for. The oldest makes way for the next, a finished turn first.
 	maxShown = 10
 	// patience bounds the wait for a notification server that does not answer.
 	patience = 2 * time.Second
@@ -39,7 +39,7 @@ type Options struct {
 	Inbox   *inbox.Inbox
 	Wanted  func() bool     // whether the configuration now asks for notifications
 	Sockets func() []string // of tmux; nil means the user's own servers
-	PageURL string          // without its token
+	PageURL func() string   // without its token
 	Quiet   func() bool     // whether sounds are unwelcome now
 	Log     *slog.Logger
 }
@@ -47,13 +47,14 @@ type Options struct {
 // Notifier keeps the notifications in step with the inbox.
 type Notifier struct {
 	opts    Options
-	known   map[string]bool // the open questions that have had their notification
+	known   map[string]bool // the open asks that have had their notification
 	shown   []shown         // oldest first
 	showing sync.WaitGroup
 }
 
 type shown struct {
-	id       string
+	ask      string
+	fleeting bool
 	takeDown context.CancelFunc
 }
 
@@ -112,7 +113,9 @@ func (n *Notifier) follow(ctx context.Context) error {
 		}
 		for _, r := range records {
 			if since = r.Rev; r.State != question.Open {
-				n.withdraw(r.ID)
+				if err := n.withdraw(ctx, r.Ask); err != nil {
+					return err
+				}
 			} else if r.Seq > start {
 				n.raise(ctx, r)
 			}
@@ -128,16 +131,15 @@ func (n *Notifier) follow(ctx context.Context) error {
 }
 
 func (n *Notifier) raise(ctx context.Context, r inbox.Record) {
-	if n.known[r.ID] || r.Index > 0 || !n.opts.Wanted() { // an ask gets one, for its first question
+	if n.known[r.Ask] || !n.opts.Wanted() {
 		return
 	}
-	n.known[r.ID] = true
+	n.known[r.Ask] = true
 	if len(n.shown) == maxShown {
-		n.shown[0].takeDown()
-		n.shown = n.shown[1:]
+		n.takeDown(max(slices.IndexFunc(n.shown, func(s shown) bool { return s.fleeting }), 0))
 	}
 	up, takeDown := context.WithCancel(ctx)
-	n.shown = append(n.shown, shown{r.ID, takeDown})
+	n.shown = append(n.shown, shown{r.Ask, r.Kind.Permits().Stop, takeDown})
 	id, pid, text := r.ID, r.PID, describe(r)
 	if r.Holder != "" { // another machine's pid means nothing here
 		pid = 0
@@ -146,12 +148,25 @@ func (n *Notifier) raise(ctx context.Context, r inbox.Record) {
 	n.showing.Go(func() { n.notify(up, id, pid, text) })
 }
 
-func (n *Notifier) withdraw(id string) {
-	delete(n.known, id)
-	if at := slices.IndexFunc(n.shown, func(s shown) bool { return s.id == id }); at >= 0 {
-		n.shown[at].takeDown()
-		n.shown = slices.Delete(n.shown, at, at+1)
+// withdraw takes an ask's notification down, once none of its questions is open.
+func (n *Notifier) withdraw(ctx context.Context, ask string) error {
+	if !n.known[ask] {
+		return nil
 	}
+	open, err := n.opts.Inbox.Select(ctx, inbox.Query{Ask: ask, States: []question.State{question.Open}, Limit: 1})
+	if err != nil || len(open) > 0 {
+		return err
+	}
+	delete(n.known, ask)
+	if at := slices.IndexFunc(n.shown, func(s shown) bool { return s.ask == ask }); at >= 0 {
+		n.takeDown(at)
+	}
+	return nil
+}
+
+func (n *Notifier) takeDown(at int) {
+	n.shown[at].takeDown()
+	n.shown = slices.Delete(n.shown, at, at+1)
 }
 
 func (n *Notifier) notify(ctx context.Context, id string, pid int, text notification) {
@@ -180,7 +195,7 @@ func (n *Notifier) notify(ctx context.Context, id string, pid int, text notifica
 	if terminal, err := place.Find(ctx, n.opts.Sockets(), pid); err == nil && terminal.Raise(ctx) == nil {
 		return
 	}
-	browser := exec.Command(opener, strings.TrimSuffix(n.opts.PageURL, "/")+"/#q="+url.QueryEscape(id))
+	browser := exec.Command(opener, strings.TrimSuffix(n.opts.PageURL(), "/")+"/#q="+url.QueryEscape(id))
 	if err := browser.Start(); err != nil {
 		n.opts.Log.Warn("cannot open the page for a notification", "error", err)
 		return
