@@ -35,7 +35,7 @@ type KeyLabels struct {
 }
 
 // families lists every verified release, oldest first. Each family is the one
-// before it with a change. See docs/codexui.md for how to add a release.
+// before it with a change. See docs/reference/codexui.md for how to add a release.
 var families = []struct {
 	releases []string
 	change   func(*Profile)

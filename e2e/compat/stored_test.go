@@ -138,7 +138,7 @@ func writeFixture(t *testing.T, dir string) {
 	h.Run("away")
 	h.Stop()
 
-	example := regexp.MustCompile("(?s)```toml\n(.*?)```").FindSubmatch(read(t, "../../docs/configuration.md"))[1]
+	example := regexp.MustCompile("(?s)```toml\n(.*?)```").FindSubmatch(read(t, "../../docs/reference/configuration.md"))[1]
 	h.WriteFile(dir+"/config.toml", string(example))
 	h.WriteFile(dir+"/beckon.db", string(read(t, h.BeckonHome+"/beckon.db")))
 	encoded, err := json.MarshalIndent(openHome(t, dir), "", " ")

@@ -3,7 +3,7 @@
 //
 // An answer is pasted, read back from the screen, and only then submitted, by a
 // single key that is never repeated. Every other key is one that an approval
-// dialog ignores. docs/codexui.md has all the rules.
+// dialog ignores. docs/reference/codexui.md has all the rules.
 package terminal
 
 import (
