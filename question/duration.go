@@ -17,7 +17,7 @@ func (d Duration) MarshalText() ([]byte, error) { return []byte(time.Duration(d)
 // UnmarshalText implements encoding.TextUnmarshaler. It refuses a negative duration.
 func (d *Duration) UnmarshalText(text []byte) error {
 	parsed, ok := parseDuration(strings.TrimPrefix(fold(string(text)), "+"))
-	if !ok {
+	if !ok || strings.ContainsAny(string(text), "MＭ") { // which may be meant as months
 		return fmt.Errorf(`%.40q is not a duration such as "30s", "15m", "12h" or "30d"`, text)
 	}
 	*d = Duration(parsed)

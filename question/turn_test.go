@@ -134,6 +134,7 @@ func TestDurations(t *testing.T) {
 		"0": 0, "0s": 0, "1h0m0s": time.Hour, "1h 30m": 90 * time.Minute, "30d": 720 * time.Hour, "1w 1d": 192 * time.Hour, "1.5d": 36 * time.Hour,
 		" 2 H ": 2 * time.Hour, "１５ｍ": 15 * time.Minute, "+5s": 5 * time.Second, "100ms": 100 * time.Millisecond, "1.5µs": 1500, ".5s": 500 * time.Millisecond,
 		"": refused, "60": refused, "1h 30": refused, "-1s": refused, "1h -1s": refused, "d": refused, "1y": refused, "99999w": refused, "1 month": refused,
+		"6M": refused, "６Ｍ": refused,
 	} {
 		var got question.Duration
 		if err := got.UnmarshalText([]byte(text)); err != nil {

@@ -50,7 +50,7 @@ func (q Question) namedOptions(typed string, numbered bool) ([]int, error) {
 }
 
 func (q Question) onlyYesOrNo() bool {
-	return !q.Accepts(CanText) && len(q.Options) == 2 && q.Options[0].Label == "Yes" && q.Options[1].Label == "No"
+	return !q.Accepts(CanText) && len(q.Options) == 2 && fold(q.Options[0].Label) == "yes" && fold(q.Options[1].Label) == "no"
 }
 
 // printedNumbers reads a reply that is nothing but numbers which the view

@@ -73,6 +73,7 @@ func TestShortWaysToSettleAnApproval(t *testing.T) {
 
 	q := approval(m, "make deploy")
 	expect(t, m.Start("answer", q.ID, "yes", "but only staging").Wait(), 1, "", "reason")
+	expect(t, m.Start("answer", q.ID, "no", "need", "to", "test").Wait(), 1, "", "does not settle")
 	expect(t, m.Start("answer", q.ID, "yesterday").Wait(), 1, "", "does not settle")
 	asked := raise(m, question.Ask{}, question.Prompt{Question: "Ship?", Options: []question.Option{{Label: "Later"}, {Label: "Now"}}})
 	m.Run("answer", asked.ID, "y")
@@ -91,14 +92,15 @@ func TestTheStartOfAnIDIsEnoughExceptToAllow(t *testing.T) {
 	wantAnswer(m, q, "Deny", "")
 
 	// One that is settled counts too: the reply may have been meant for it.
-	firsts := map[byte]bool{q.ID[0]: true}
-	for q = approval(m, "make"); !firsts[q.ID[0]]; q = approval(m, "make") {
-		firsts[q.ID[0]] = true
+	firsts := map[string]bool{q.ID[:3]: true}
+	for q = approval(m, "make"); !firsts[q.ID[:3]]; q = approval(m, "make") {
+		firsts[q.ID[:3]] = true
 		if _, err := m.Client.Answer(t.Context(), q.ID, question.Reply{Options: []int{question.Deny}}); err != nil {
 			t.Fatal(err)
 		}
 	}
-	expect(t, m.Start("answer", q.ID[:1], "n").Wait(), 1, "", "several ids")
+	expect(t, m.Start("answer", q.ID[:3], "n").Wait(), 1, "", "several ids")
+	expect(t, m.Start("answer", q.ID[:1], "n").Wait(), 1, "", "no question")
 	expect(t, m.Start("answer", "", "n").Wait(), 1, "", "no question")
 	m.AwaitState(q.ID, question.Open)
 }

@@ -17,6 +17,8 @@ func TestOnlyYesPassesAConfirmation(t *testing.T) {
 		stdout       string
 	}{
 		{"--confirm", "yes", 0, "Yes\n"},
+		{"--confirm", "y", 0, "y\n"},
+		{"--strict -o yes -o no", "y", 0, "yes\n"},
 		{"--confirm", "no", 1, "No\n"},
 		{"--confirm", "wait, is the migration in?", 1, "wait, is the migration in?\n"},
 		{"--confirm", "--skip", 3, ""},

@@ -29,6 +29,7 @@ func TestHistoryIsSearchedLimitedAndForgotten(t *testing.T) {
 	}
 	expect(t, m.Start("list", "--limit", "0").Wait(), 2, "", "at least 1")
 
+	expect(t, m.Start("forget", second.ID[:6]).Wait(), 1, "", "no question")
 	expect(t, m.Start("forget", second.ID).Wait(), 0, "Erased "+second.ID+".\n", "")
 	wantNone(t, m.Run("list", "--all", "--json")+m.Start("show", second.ID).Wait().Stdout, "hunter2")
 	expect(t, m.Start("forget", "nope").Wait(), 1, "", "no question")

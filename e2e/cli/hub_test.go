@@ -15,7 +15,7 @@ func TestAHubSaysWhenAnAnswerDidNotCount(t *testing.T) {
 	hub.AwaitOpen(1)
 	expect(t, hub.Start("jump", q.ID).Wait(), 1, "", "on laptop: it has no terminal on this machine")
 	laptop.Run("away")
-	awaitText(t, " away\n", func() string { return hub.Run("machine", "list") })
+	awaitText(t, " elsewhere\n", func() string { return hub.Run("machine", "list") })
 
 	resume := hub.Proxy.Stall()
 	defer resume()

@@ -83,11 +83,13 @@ func TestTheTestQuestionNeedsNoRunningDaemon(t *testing.T) {
 	if result := setup.Wait(); result.Status != 0 || !strings.Contains(result.Stdout, `answered "Yes"`) || strings.Contains(result.Stdout, "token=") {
 		t.Errorf("%+v", result)
 	}
-	d.Serve()
+	served := d.Serve()
 	d.AwaitState(asked.ID, question.Delivered)
+	served.Stop()
 
-	t.Log("with a daemon, Ctrl-C withdraws the question")
+	t.Log("Ctrl-C withdraws the question")
 	setup = d.Start("setup", "--yes", "--test")
+	rig.Eventually(t, func() error { _, err := d.Client.Rev(t.Context()); return err })
 	asked = d.AwaitOpen(1)[0]
 	if err := setup.Cmd.Process.Signal(os.Interrupt); err != nil {
 		t.Fatal(err)
@@ -95,7 +97,10 @@ func TestTheTestQuestionNeedsNoRunningDaemon(t *testing.T) {
 	if result := setup.Wait(); result.Status != 0 || !strings.Contains(result.Stdout, "Skipped the test") {
 		t.Errorf("%+v", result)
 	}
-	d.AwaitState(asked.ID, question.Withdrawn)
+	d.Serve()
+	if q, err := d.Client.Get(t.Context(), asked.ID); err != nil || q.State != question.Withdrawn {
+		t.Errorf("at the next start it is %s: %v", q.State, err)
+	}
 }
 
 func TestAWorkingInstallIsNotToldToDoWhatIsDone(t *testing.T) {

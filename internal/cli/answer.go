@@ -20,8 +20,8 @@ func answerCommand() *cobra.Command {
 		Short: "Answer a question",
 		Long: `Answer a question. REPLY is an option's label or number, several of them with
 commas between for a multiple choice, or else free text. An approval or a plan
-also takes y, yes, n and no, and a reason after a denial. With no reply, a picker
-opens.
+also takes y, yes, n and no, and a reason, in quotes, after a denial. With no
+reply, a picker opens.
 
 The start of an id is enough, except to allow. Read a command, a diff or a plan
 with "beckon show ID" before you allow it.`,
@@ -92,8 +92,8 @@ func readVerdict(q question.Question, words []string) (option int, reason string
 	switch strings.ToLower(strings.TrimSpace(width.Fold.String(words[0]))) {
 	case "y", "yes":
 		return question.Allow, strings.Join(words[1:], " "), true
-	case "n", "no":
-		return question.Deny, strings.Join(words[1:], " "), true
+	case "n", "no": // in "no need to test", the first word is no verdict, and the rest alone says the opposite
+		return question.Deny, strings.Join(words[1:], " "), len(words) <= 2
 	}
 	return 0, "", false
 }

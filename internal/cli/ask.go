@@ -122,7 +122,7 @@ func (f *askFlags) run(cmd *cobra.Command, c *client.Client, args []string) erro
 		return exitError{exitUnanswered, "no answer: " + whyUnanswered(result)}
 	case f.strict && slices.ContainsFunc(questions, answeredInText):
 		return errors.New("the answer is not one of the options: the daemon is too old for --strict, so restart it")
-	case f.confirm && !slices.ContainsFunc(result.Answers[0].Selected, isYes):
+	case f.confirm && !slices.ContainsFunc(result.Answers[0].Selected, isYes) && !strings.EqualFold(result.Answers[0].Custom, "y"):
 		return exitError{status: exitFailed}
 	}
 	return nil

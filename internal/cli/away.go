@@ -42,6 +42,9 @@ Beckon also notices by itself that you have left, after [notify] idle (5 minutes
 			if set.For > 0 {
 				until = " until " + clock(time.Now().Add(time.Duration(set.For)))
 			}
+			if away.For > 0 && set.For == 0 {
+				until = " until `beckon back`, since the running daemon is too old to count the time"
+			}
 			outputOf(cmd).linef("Away%s: chat gets every question at once.", until)
 			return nil
 		},

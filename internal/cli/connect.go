@@ -2,11 +2,13 @@ package cli
 
 import (
 	"context"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/beckon/beckon/client"
 	"github.com/beckon/beckon/internal/wire"
+	"github.com/beckon/beckon/question"
 )
 
 // withClient gives a command a client of the daemon that the environment names.
@@ -28,5 +30,9 @@ func callDaemon(ctx context.Context, method, path string, in, out any) error {
 		return err
 	}
 	defer conn.Close()
-	return conn.Brief(ctx, method, path, in, out)
+	err = conn.Brief(ctx, method, path, in, out)
+	if question.ReasonOf(err) == question.NotFound && strings.Contains(err.Error(), "has no route") { // an older daemon says it no other way
+		return question.Refuse(question.NotFound, "the running daemon is older than this program: run `beckon setup`, or restart it")
+	}
+	return err
 }

@@ -16,12 +16,15 @@ func readID(arg string) string {
 	return strings.ToLower(strings.TrimPrefix(strings.TrimSpace(arg), "#"))
 }
 
+// shortestID keeps "answer 1 Yes", meant for the first in a list, from finding an id that begins with 1.
+const shortestID = 3
+
 // findQuestion returns the question with this id, or the only one whose id begins so.
 // Settled questions count, or a reply meant for one that has just closed could reach another.
 func findQuestion(ctx context.Context, c *client.Client, arg string) (question.Question, error) {
 	id := readID(arg)
 	q, missing := c.Get(ctx, id)
-	if question.ReasonOf(missing) != question.NotFound || id == "" {
+	if question.ReasonOf(missing) != question.NotFound || len(id) < shortestID {
 		return q, missing
 	}
 	var fits []string

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -65,14 +66,15 @@ func (o output) machines(machines []wire.Machine) {
 	}
 	rows := [][]string{o.header("NAME", "STATE", "SINCE", "RELEASE", "PERSON")}
 	for _, m := range machines {
-		state, since := o.paint(yellow, "offline"), ""
+		state, since := o.paint(yellow, "away"), ""
 		if m.Connected {
 			state = o.paint(green, "connected")
 		}
 		if !m.Since.IsZero() {
 			since = m.Since.Local().Format(time.DateTime)
 		}
-		rows = append(rows, []string{plain.Line(m.Name), state, since, plain.Line(m.Version), plain.Line(m.Presence)})
+		person := strings.Replace(m.Presence, "away", "elsewhere", 1) // scripts look for "away" to find a machine that is down
+		rows = append(rows, []string{plain.Line(m.Name), state, since, plain.Line(m.Version), plain.Line(person)})
 	}
 	o.table(rows)
 }

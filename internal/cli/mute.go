@@ -12,8 +12,9 @@ func muteCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "mute DURATION",
 		Short: "Keep your phone quiet for a time",
-		Long: `Send cards without a sound, and no reminders, for a time. At its end comes one
-list of what still waits. "beckon mute 0s" ends it now.`,
+		Long: `Send cards without a sound, and no reminders, for a time. Slack and Feishu, which
+cannot be silent, get none. At its end comes one list of what still waits.
+"beckon mute 0s" ends it now.`,
 		Example:           "  beckon mute 90m",
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -34,7 +35,7 @@ list of what still waits. "beckon mute 0s" ends it now.`,
 			case now.MutedUntil.IsZero():
 				out.linef("Not muted, but the quiet hours last until %s.", clock(now.QuietUntil))
 			default:
-				out.linef("Muted until %s: cards come without a sound, and no reminders.", clock(now.QuietUntil))
+				out.linef("Muted until %s: cards come without a sound, or wait, and no reminders.", clock(now.QuietUntil))
 			}
 			return nil
 		},

@@ -137,7 +137,7 @@ func (o output) presence(p health.Presence) {
 		o.linef("The screen is locked: %s", then)
 	}
 	if !p.QuietUntil.IsZero() {
-		o.linef("Quiet until %s: cards come without a sound.", clock(p.QuietUntil))
+		o.linef("Quiet until %s: cards come without a sound, or wait.", clock(p.QuietUntil))
 	}
 }
 

@@ -19,8 +19,9 @@ func watchCommand() *cobra.Command {
 		Use:   "watch",
 		Short: "Print each change from now on, one a line",
 		Long: `Print each question and turn as it opens and changes, one a line, until you
-interrupt it. It rides out restarts of the daemon. A state that has been replaced
-by the time it is read may be left out, but never the latest.`,
+interrupt it. The daemon must be running at the start, and may restart after that.
+A state that has been replaced by the time it is read may be left out, but never
+the latest.`,
 		Example: `  beckon watch --json | jq --unbuffered -r 'select(.state == "open") | .question'`,
 		Args:    cobra.NoArgs,
 		RunE: withClient(func(cmd *cobra.Command, c *client.Client, _ []string) error {

@@ -19,6 +19,7 @@ func TestAHeadlineLeadsWithWhatMatters(t *testing.T) {
 	const edit = "--- /src/shop/cart.py\n+++ /src/shop/cart.py\n@@ -1 +1 @@\n-a\n+b\n"
 	for want, q := range map[string]question.Question{
 		"Which database?":                       {Kind: question.KindQuestion, Header: "Storage", Question: " Which\ndatabase? "},
+		"mcp__commander__delete: {}":            approval("mcp__commander__delete", "{}"),
 		"rm -rf build":                          approval("Bash", "rm  -rf build\n"),
 		"make deploy":                           approval("Command", "# Directory: /tmp\n/bin/bash -lc 'make deploy'"),
 		"grep 'a' b":                            approval("Command", `/bin/zsh -lc "grep 'a' b"`),

@@ -30,16 +30,24 @@ func For(q question.Question) Fields {
 	return f
 }
 
-// IsCommand reports whether q is an approval whose header names a shell.
+// shells are the names that agents give the tool that runs a command.
+var shells = []string{"bash", "shell", "powershell", "command"}
+
+// toolOf returns the tool that an approval's header names. What follows " · " names who asks.
+func toolOf(q question.Question) string {
+	tool, _, _ := strings.Cut(strings.ToLower(q.Header), " · ")
+	return tool
+}
+
+// IsCommand reports whether q is an approval whose header is a shell's name.
 func IsCommand(q question.Question) bool {
-	header, _, _ := strings.Cut(strings.ToLower(q.Header), " · ") // what follows names who asks
-	return q.Kind == question.KindApproval && slices.ContainsFunc([]string{"bash", "shell", "command"},
-		func(name string) bool { return strings.Contains(header, name) })
+	return q.Kind == question.KindApproval && slices.Contains(shells, toolOf(q))
 }
 
 // IsDiff reports whether q is an approval whose detail is a unified diff and nothing else.
 func IsDiff(q question.Question) bool {
-	if q.Kind != question.KindApproval || IsCommand(q) {
+	mayRun := slices.ContainsFunc(shells, func(name string) bool { return strings.Contains(toolOf(q), name) })
+	if q.Kind != question.KindApproval || mayRun {
 		return false
 	}
 	starts := []string{" ", "+", "-", "@@", "\\", "\n", "# ", "===", "Index: ", "diff --git ", "index ", "new file mode ", "deleted file mode "}

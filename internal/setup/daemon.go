@@ -65,10 +65,11 @@ func (s *Session) withDaemon(ctx context.Context, use func(temporary bool) error
 	if err != nil {
 		return err
 	}
-	ctx, stop := context.WithCancel(ctx)
+	// It outlasts an interruption, so that use can still withdraw what it asked.
+	serving, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
 	ready, ended := make(chan struct{}), make(chan error, 1)
-	go func() { ended <- s.Serve(ctx, s.Home, cfg, func() { close(ready) }) }()
+	go func() { ended <- s.Serve(serving, s.Home, cfg, func() { close(ready) }) }()
 	select {
 	case err := <-ended:
 		return errors.Join(err, ctx.Err())

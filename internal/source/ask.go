@@ -253,18 +253,13 @@ func (a *Ask) outcome(asked []question.Question) (o Outcome) {
 //
 // Answers that were marked before are returned again, so Take is for an agent
 // that drops a second answer, and for a hook that has come back for its first.
-func (a *Ask) Take(ctx context.Context) ([]question.Question, error) { return a.take(ctx, true) }
-
-// TakeOnce is Take where sending twice would be heard twice: it never returns an answer that was marked before.
-func (a *Ask) TakeOnce(ctx context.Context) ([]question.Question, error) { return a.take(ctx, false) }
-
-func (a *Ask) take(ctx context.Context, again bool) ([]question.Question, error) {
+func (a *Ask) Take(ctx context.Context) ([]question.Question, error) {
 	source := a.session.source
 	_, err := source.Inbox.Await(ctx, inbox.Local, a.id)
 	for err == nil {
 		var asked []question.Question
 		var later time.Duration
-		if asked, later, err = a.mark(ctx, again); asked != nil {
+		if asked, later, err = a.mark(ctx); asked != nil {
 			return asked, nil
 		}
 		if err == nil {
@@ -287,14 +282,14 @@ func (a *Ask) take(ctx context.Context, again bool) ([]question.Question, error)
 }
 
 // mark returns the questions once their answers are marked, or how long to wait before trying again.
-func (a *Ask) mark(ctx context.Context, again bool) ([]question.Question, time.Duration, error) {
+func (a *Ask) mark(ctx context.Context) ([]question.Question, time.Duration, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	asked, later, err := a.look()
 	switch {
 	case err != nil || later > 0:
 		return nil, later, err
-	case asked == nil || Marked(asked[0]) && !again:
+	case asked == nil:
 		return nil, 0, ErrSettled
 	case !Marked(asked[0]):
 		if err := a.session.source.Inbox.Mark(ctx, inbox.Local, ids(asked)...); err != nil {

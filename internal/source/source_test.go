@@ -138,7 +138,7 @@ func TestARestartKeepsTheMemoAndTheMark(t *testing.T) {
 		w := newWorld(t)
 		a, id := w.raise(inboxtest.Ask("k", "Colour?"), nil)
 		w.MustAnswer(id, blue)
-		_, err := a.TakeOnce(t.Context())
+		_, err := a.Take(t.Context())
 		w.must(err)
 		synctest.Wait()
 		w.restart()
@@ -151,8 +151,8 @@ func TestARestartKeepsTheMemoAndTheMark(t *testing.T) {
 			t.Fatalf("held: %+v, %v", held, err)
 		}
 		a = w.session().Resume(held[0], nil)
-		if _, err := a.TakeOnce(t.Context()); !errors.Is(err, source.ErrSettled) {
-			t.Errorf("a marked answer was handed over again: %v", err)
+		if !source.Marked(w.MustGet(id)) {
+			t.Error("the mark is lost")
 		}
 		time.Sleep(time.Minute)
 		w.Expect(id, question.Unconfirmed)

@@ -67,11 +67,11 @@ func (in *Inbox) Start() {
 	in.check(err)
 	person, err := presence.Open(ctx, presence.Options{Store: db, Waiting: opened.AnyOpen, Sense: in.sense})
 	in.check(err)
+	in.Inbox, in.DB = opened, db
 	in.Roster, in.Presence = roster.New(opened, Machine), person
 	var running sync.WaitGroup
 	running.Go(func() { _ = person.Run(ctx) }) // it only ever returns nil
 	running.Go(func() { _ = opened.Run(ctx) }) // it only ever returns nil
-	in.Inbox, in.DB = opened, db
 	in.Stop = sync.OnceFunc(func() {
 		cancel()
 		running.Wait()

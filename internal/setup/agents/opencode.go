@@ -61,7 +61,7 @@ func opencodePlugin(s *setup.Session) setup.Files {
 func opencodeTool() setup.Target {
 	server := jsonServer{at: "mcp/beckon", env: "environment", syntax: jsonedit.Syntax{Comments: true, TrailingCommas: true}}
 	return agent{
-		name: "opencode", short: "Connect opencode", route: mcpRoute + ", and in opencode 1 a plugin", blank: blankJSON,
+		name: "opencode", short: "Connect opencode", route: mcpRoute + ", with a plugin for release 1", blank: blankJSON,
 		path: func() string { return opencodeFile(server.at) },
 		add: func(s *setup.Session, text string) (string, error) {
 			text, err := server.add(s, text, []member{

@@ -57,7 +57,7 @@ const DIFF_LINE = /^(?:$|[ +\-\\]|@@|# |===|Index: |diff --git |index |new file 
  * @param {Pick<Question, "kind" | "header" | "detail">} q
  */
 export function isDiff({ kind, header = "", detail = "" }) {
-  if (kind !== "approval" || /bash|shell|command/i.test(header)) return false;
+  if (kind !== "approval" || /bash|shell|command/i.test(header.split(" · ")[0] ?? "")) return false;
   const lines = detail.split("\n");
   return lines.every((line) => DIFF_LINE.test(line)) && lines.some((_, i) => namesFiles(lines, i));
 }
