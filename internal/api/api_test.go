@@ -39,6 +39,7 @@ func newFixture(t *testing.T) fixture {
 	return fixture{t: t, in: in, Server: New(Options{
 		Inbox: in.Inbox, Roster: in.Roster, Presence: in.Presence, Hub: machines, Token: token, Page: http.NotFoundHandler(), Log: log,
 		Status:      func(context.Context) (health.Status, error) { return health.Status{}, nil },
+		PageURL:     func() string { return "http://127.0.0.1:7717" },
 		TmuxSockets: func() []string { return nil },
 		Reload:      func(context.Context) error { return nil },
 	})}
