@@ -80,6 +80,18 @@ func TestAPressMadeWhileBeckonWasAwayIsDelivered(t *testing.T) {
 	d.wantAnswer(ask, "Yes")
 }
 
+// The server tells its subscribers of a message before it caches it, so one who comes in between gets neither.
+func TestAPressThatIsNotCachedYetIsDelivered(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, ntfy.New(t, "--cache-batch-timeout", "1s"))
+	q := d.raise("api", "", yesOrNo("Ship it?"))
+	card := d.room.AwaitCard("Ship it?")
+	d.kill()
+	d.phone.Choose(owner, card, "No")
+	d.serve()
+	d.AwaitState(q.ID, question.Answered)
+}
+
 func TestOnlyAPressMadeBeforeTheDeadlineCounts(t *testing.T) {
 	rig.Long(t)
 	t.Parallel()

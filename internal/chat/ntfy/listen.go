@@ -9,7 +9,10 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/beckon/beckon/internal/chat"
 	"github.com/beckon/beckon/internal/chat/transport"
@@ -18,6 +21,8 @@ import (
 const (
 	// longestSilence is a little over the 45 seconds between a server's keepalives.
 	longestSilence = 52 * time.Second
+	// cacheDelay is how long a server may take to cache a message that it has given to its subscribers. A busy one does it in batches.
+	cacheDelay = 3 * time.Second
 	// maxLine is well above the largest message that a server takes.
 	maxLine = 1 << 20
 )
@@ -31,26 +36,55 @@ var (
 type listener struct {
 	*Platform
 	receiver chat.Receiver
-	since    string // the id of the last message that was read
+	opened   func()
+
+	mu      sync.Mutex
+	last    string          // the id of the last message that was read
+	handled map[string]bool // the presses' message ids
 }
 
-// Listen implements [chat.Platform]. The cache is read by itself first, since a subscription does not mark its end.
+// Listen implements [chat.Platform]. The cache is read before the subscription, which does not mark
+// its end, and again soon after: a message that was on its way into the cache is in neither of those.
 func (p *Platform) Listen(ctx context.Context, r chat.Receiver) error {
 	settings, err := p.store.Settings(ctx, settingPrefix)
 	if err != nil {
 		return err
 	}
-	l := &listener{Platform: p, receiver: r, since: cmp.Or(settings[sinceSetting], "all")}
-	if err := l.read(ctx, url.Values{"poll": {"1"}}); err != nil {
+	open := make(chan struct{})
+	l := &listener{
+		Platform: p, receiver: r, opened: sync.OnceFunc(func() { close(open) }),
+		last: cmp.Or(settings[sinceSetting], "all"), handled: map[string]bool{},
+	}
+	if err := l.readCache(ctx, l.last); err != nil {
 		return err
 	}
-	return cmp.Or(l.read(ctx, url.Values{}), errors.New("the server ended the subscription"))
+	since := l.last
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error {
+		return cmp.Or(l.read(ctx, url.Values{"since": {since}}), errors.New("the server ended the subscription"))
+	})
+	group.Go(func() error {
+		select {
+		case <-open:
+		case <-ctx.Done():
+		}
+		select {
+		case <-time.After(cacheDelay):
+			return l.readCache(ctx, since)
+		case <-ctx.Done():
+			return nil
+		}
+	})
+	return group.Wait()
 }
 
-// read acts on each line of the reply topic after the last one that was read.
-// A server that no longer knows that one gives its whole cache.
+// readCache acts on the messages after one. A server that no longer knows that one gives its whole cache.
+func (l *listener) readCache(ctx context.Context, since string) error {
+	return l.read(ctx, url.Values{"since": {since}, "poll": {"1"}})
+}
+
+// read acts on each line of the reply topic.
 func (l *listener) read(ctx context.Context, query url.Values) error {
-	query.Set("since", l.since)
 	stream, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	watchdog := time.AfterFunc(transport.CallTimeout, func() { cancel(errSilent) })
@@ -79,15 +113,19 @@ func (l *listener) handle(ctx context.Context, e event) error {
 	if e.Event == "open" {
 		l.receiver.Connected()
 		l.receiver.CaughtUp()
+		l.opened()
 	}
 	if e.Event != "message" {
 		return nil
 	}
-	l.since = e.ID
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.last = e.ID
 	pressed, ok := readPress(e.Message, l.key)
-	if !ok {
+	if !ok || l.handled[e.ID] {
 		return nil
 	}
+	l.handled[e.ID] = true
 	// A press is its own id, so pressing twice or replaying the cache gets the first verdict again.
 	outcome := l.receiver.Click(ctx, chat.Click{ID: pressed.String(), At: time.Unix(e.Time, 0), Card: refOf(pressed.card), Action: pressed.action})
 	if err := cmp.Or(ctx.Err(), l.store.SetSetting(ctx, settingPrefix+sinceSetting, e.ID)); err != nil {
