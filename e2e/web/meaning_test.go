@@ -34,11 +34,23 @@ func readsANumberOfTwoDigits(d *desk) {
 
 func selectsByAPrintedNumber(d *desk) {
 	timeout, replicas := d.ask("Timeout?", "30 seconds", "5 minutes"), d.ask("How many?", "2 replicas", "1 replica")
+	// The stream often tells of an answer before the call returns. Here it always does.
+	d.inject(`{
+		const call = fetch, released = new Promise(release => { globalThis.releaseResponses = release });
+		globalThis.fetch = async (address, init) => {
+			const response = await call(address, init);
+			if (String(address).endsWith("/answer")) await released;
+			return response;
+		};
+	}`)
 	d.open()
 	d.Write(timeout, "2.")
 	d.Keys("\r")
 	d.wantAnswer(timeout, question.Answer{Options: []int{1}, Selected: []string{"5 minutes"}})
 	d.AwaitState(timeout, question.Answered)
+	want(d, 0, "document.querySelectorAll('.unsent').length")
+	d.do("releaseResponses()")
+	d.Await("!document.querySelector('[aria-busy]')")
 	want(d, 0, "document.querySelectorAll('.unsent').length")
 
 	d.Write(replicas, "2")

@@ -91,8 +91,13 @@ export class Card {
   /** Takes up what another tab has done to the draft. */
   #followDraft() {
     if (this.#form?.isBehind()) this.#form = undefined;
-    else if (isOpen(this.q) || this.#unsent === unsentText(this.q)) return;
+    else if (isOpen(this.q) || this.#unsent === this.#unsentText()) return;
     this.#drawFoot();
+  }
+
+  /** Until the call returns, it is not known whether the draft became the answer. */
+  #unsentText() {
+    return this.#sending ? "" : unsentText(this.q);
   }
 
   #drawHead() {
@@ -124,7 +129,7 @@ export class Card {
     const { q } = this;
     const refocus = document.activeElement === this.#toggle;
     const discard = el("button", { className: "link", onclick: () => this.#feed.dismiss([q.id]) }, words.discard);
-    this.#unsent = unsentText(q);
+    this.#unsent = this.#unsentText();
     this.#toggle.ariaExpanded = String(this.#size === "traced");
     fill(this.#foot,
       drawReceipt(q, this.#toggle, this.#tooLate),
@@ -160,6 +165,7 @@ export class Card {
       this.#refused(reply, error);
     } finally {
       this.#showSending(false);
+      if (!isOpen(this.q)) this.#followDraft();
     }
   }
 
