@@ -24,16 +24,15 @@ const (
 	second = "2.2.5"
 )
 
-func TestConformance(t *testing.T) {
-	for _, release := range []string{first, second} {
-		t.Run(release, func(t *testing.T) {
-			t.Parallel()
-			conformance.Run(t, conformance.Agent{
-				Name: "opencode " + release[:1], Questions: conformance.Answered, Approvals: conformance.Answered, Turns: conformance.Answered,
-				Start: func(m *rig.Machine) conformance.Program { return install(m, release) },
-			})
-		})
-	}
+func TestConformance1(t *testing.T) { conform(t, first) }
+func TestConformance2(t *testing.T) { conform(t, second) }
+
+func conform(t *testing.T, release string) {
+	t.Parallel()
+	conformance.Run(t, conformance.Agent{
+		Name: "opencode " + release[:1], Questions: conformance.Answered, Approvals: conformance.Answered, Turns: conformance.Answered,
+		Start: func(m *rig.Machine) conformance.Program { return install(m, release) },
+	})
 }
 
 // program is one release of opencode, connected to Beckon.
