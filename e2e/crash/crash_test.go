@@ -252,7 +252,11 @@ func (r *run) settleTwins() {
 	const quiet = 4 * time.Second // several times its pace
 	chat, before, changed := r.chats[2], "", time.Now()
 	rig.Eventually(r.t, func() error {
-		if now := chat.Room().String(); now != before || len(r.hub.Questions(question.Open, question.Answered)) > 0 {
+		if waiting := r.hub.Questions(question.Open, question.Answered); len(waiting) > 0 {
+			changed = time.Now()
+			return fmt.Errorf("%s: %s is still %s, though its asker has ended", stale, waiting[0].Question, waiting[0].State)
+		}
+		if now := chat.Room().String(); now != before {
 			before, changed = now, time.Now()
 		}
 		if time.Since(changed) < quiet {
