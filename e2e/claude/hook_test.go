@@ -277,9 +277,11 @@ func BenchmarkHook(b *testing.B) {
 				m.Serve()
 			}
 			var times measure.Latencies
-			floor := measure.EmptyProgram(b)
+			floor := measure.Version(b, m.Command, rig.Binary())
 			for b.Loop() {
+				measure.Breathe()
 				floor.Sample()
+				measure.Breathe()
 				cmd := hook(m, payload(m, "PreToolUse", touch, fmt.Sprintf(`"tool_use_id":"t%d"`, len(times))))
 				start := time.Now()
 				if err := cmd.Run(); err != nil {

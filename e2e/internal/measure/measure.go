@@ -63,6 +63,11 @@ func EmptyProgram(b *testing.B) *Floor {
 	return &Floor{b: b, name: "empty-go", step: func() error { return exec.Command(program).Run() }}
 }
 
+// Version is the floor of any of a program's commands: `--version`, from start to exit.
+func Version(b *testing.B, command func(name string, args ...string) *exec.Cmd, program string) *Floor {
+	return &Floor{b: b, name: "version", step: func() error { return command(program, "--version").Run() }}
+}
+
 // Sample times the step once.
 func (f *Floor) Sample() {
 	start := time.Now()
