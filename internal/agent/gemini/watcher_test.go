@@ -144,4 +144,7 @@ func BenchmarkDialogToInbox(b *testing.B) {
 		w.write(time.Now(), fmt.Sprintf(`"type":"gemini","toolCalls":[{"id":"c%d","status":"scheduled","args":{"command":"make"}}]`, i))
 		w.fire(exec("make"))
 	}
+	if records, err := w.Select(b.Context(), inbox.Query{}); err != nil || len(records) != b.N {
+		b.Fatalf("%d of %d dialogs reached the inbox: %v", len(records), b.N, err)
+	}
 }
