@@ -9,8 +9,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/beckon/beckon/client"
+	"github.com/beckon/beckon/e2e/internal/measure"
 	"github.com/beckon/beckon/e2e/internal/model"
 	"github.com/beckon/beckon/e2e/internal/rig"
 	"github.com/beckon/beckon/question"
@@ -292,4 +294,28 @@ func TestWhatWasAskedWhileBeckonWasDown(t *testing.T) {
 		p.open().Ask("Which?", "Red", "Blue")
 		p.AwaitOpen(1)
 	})
+}
+
+// BenchmarkDialog times from the model's message to its question in the inbox, so opencode's own work is included.
+func BenchmarkDialog(b *testing.B) {
+	for _, release := range []string{first, second} {
+		b.Run(release, func(b *testing.B) {
+			p := install(rig.NewMachine(b).Serve(), release)
+			c := p.open()
+			var times measure.Latencies
+			for b.Loop() {
+				step, hold := asks("Which colour?", "Red", "Blue"), make(chan struct{})
+				step.Hold = hold
+				c.AwaitIdle()
+				c.play(step)
+				said := time.Now()
+				close(hold)
+				q := p.AwaitOpen(1)[0]
+				times = append(times, q.AskedAt.Sub(said))
+				p.Run("answer", q.ID, "Blue")
+				p.AwaitState(q.ID, question.Delivered)
+			}
+			times.Report(b, "model-to-inbox")
+		})
+	}
 }

@@ -3,6 +3,8 @@
 package terminal_test
 
 import (
+	"encoding/json"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -95,6 +97,30 @@ func TestAnAnswerWaitsForThePersonAndSurvivesACrash(t *testing.T) {
 	d.awaitNote(qs[1], "person_typing")
 	stop()
 	d.hear(qs[1], "lighthouse")
+}
+
+func TestBeckonsOwnPasteIsNotThePersonsReturn(t *testing.T) {
+	t.Parallel()
+	o := newOffice(t, newest)
+	o.Configure("[notify]\nidle = \"5s\"\n")
+	d := o.serve().open("Set up the service.")
+	q := d.ask(name)[0]
+	d.tmux.Open([]string{"TMUX="}, "tmux", "-S", d.tmux.Socket, "attach", "-t", d.pane.ID).Await("to answer")
+	isIdle := func() error {
+		var status struct{ Presence string }
+		if err := json.Unmarshal([]byte(d.Run("status", "--json")), &status); err != nil || status.Presence != "idle" {
+			return fmt.Errorf("the person is %q (error %v), want idle", status.Presence, err)
+		}
+		return nil
+	}
+	rig.Eventually(t, isIdle)
+
+	pastes := d.countPastes()
+	d.answer(q, "lighthouse")
+	d.hear(q, "lighthouse")
+	if err := isIdle(); err != nil || pastes() == 0 {
+		t.Errorf("after %d pastes: %v", pastes(), err)
+	}
 }
 
 func TestBeckonIsKilledBetweenMarkAndKey(t *testing.T) {
