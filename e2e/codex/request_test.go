@@ -5,6 +5,7 @@ package codex_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -199,7 +200,20 @@ func TestDenialAfterARunInTheSandbox(t *testing.T) {
 	d.editConfig(`"on-request"`, "{ granular = { sandbox_approval = true, rules = true, mcp_elicitations = true } }")
 	d.codex.StartServer()
 	s := d.begin(prompt)
-	call := s.model.Use("exec_command", map[string]string{"cmd": "echo trying; touch made.txt"})
+	// Codex asks only if the command fails almost at once. Otherwise it gives the model the error.
+	var call string
+	for tries := 0; len(d.Questions(question.Open)) == 0; tries++ {
+		if tries == 20 {
+			t.Skip("this machine is too busy for Codex to see that its sandbox refused a command")
+		}
+		call = s.model.Use("exec_command", map[string]any{"cmd": "echo trying; touch made.txt", "login": false})
+		rig.Eventually(t, func() error {
+			if _, ended := s.model.Output(call); !ended && len(d.Questions(question.Open)) == 0 {
+				return errors.New("the command has neither ended nor asked")
+			}
+			return nil
+		})
+	}
 	q := d.AwaitOpen(1)[0]
 	d.Run("answer", q.ID, "Deny")
 	d.AwaitState(q.ID, question.Delivered)

@@ -250,19 +250,33 @@ func (th *Thread) AwaitHeard(want ...string) {
 	})
 }
 
+// Output returns the text of a call's output, if the model has it.
+func (th *Thread) Output(callID string) (string, bool) {
+	th.m.mu.Lock()
+	defer th.m.mu.Unlock()
+	return th.output(callID)
+}
+
 // AwaitOutput waits for the output of a call, and returns its text.
 func (th *Thread) AwaitOutput(callID string) (output string) {
 	th.m.t.Helper()
 	th.m.eventually(func() error {
-		for _, it := range th.input {
-			if it.CallID == callID && strings.HasSuffix(it.Type, "_output") {
-				output = string(it.Output)
-				return nil
-			}
+		var found bool
+		if output, found = th.output(callID); !found {
+			return fmt.Errorf("the model has no output of %s", callID)
 		}
-		return fmt.Errorf("the model has no output of %s", callID)
+		return nil
 	})
 	return output
+}
+
+func (th *Thread) output(callID string) (string, bool) {
+	for _, it := range th.input {
+		if it.CallID == callID && strings.HasSuffix(it.Type, "_output") {
+			return string(it.Output), true
+		}
+	}
+	return "", false
 }
 
 // Step is what the model writes to a response. It reports whether that closes the response.
