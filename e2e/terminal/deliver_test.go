@@ -108,10 +108,11 @@ func TestBeckonsOwnPasteIsNotThePersonsReturn(t *testing.T) {
 	d.tmux.Open([]string{"TMUX="}, "tmux", "-S", d.tmux.Socket, "attach", "-t", d.pane.ID).Await("to answer")
 	isIdle := func() error {
 		var status struct{ Presence string }
-		if err := json.Unmarshal([]byte(d.Run("status", "--json")), &status); err != nil || status.Presence != "idle" {
-			return fmt.Errorf("the person is %q (error %v), want idle", status.Presence, err)
+		err := json.Unmarshal([]byte(d.Run("status", "--json")), &status)
+		if err == nil && status.Presence != "idle" {
+			return fmt.Errorf("the person is %q, want idle", status.Presence)
 		}
-		return nil
+		return err
 	}
 	rig.Eventually(t, isIdle)
 
