@@ -277,11 +277,8 @@ func TestPlanModeQuestions(t *testing.T) {
 	t.Parallel()
 	d := newDesk(rig.NewMachine(t).Serve(), newest, "")
 	d.codex.StartServer()
-	pane := d.codex.Open(d.tmux)
-	pane.Submit("/plan") // a Codex that is still starting keeps this, and would drop Shift+Tab
-	pane.Await("Plan mode")
-	pane.Submit(prompt)
-	model := d.llm.Thread(prompt)
+	s := d.beginPlanning()
+	pane, model := s.Pane, s.model
 	ask := func(secret bool) (string, []question.Question) {
 		options := []question.Option{{Label: "Yes", Description: "Slower."}, {Label: "No", Description: "Faster."}}
 		call := model.Call("request_user_input", map[string]any{"questions": []map[string]any{

@@ -152,7 +152,13 @@ func TestOvertakenReplyIsTakenOutOfTheQueue(t *testing.T) {
 
 func (d *desk) beginPlanning(args ...string) session {
 	pane := d.codex.Open(d.tmux, args...)
-	pane.Submit("/plan") // a Codex that is still starting keeps this, and would drop Shift+Tab
+	// Codex draws its composer before its session has started, and that start resets the mode. A shell command needs the session.
+	pane.Paste("!")
+	pane.Await("Shell mode")
+	pane.Submit("echo $((40 + 2))nd")
+	pane.Await("42nd")
+	pane.AwaitGone("esc to interrupt")
+	pane.Submit("/plan")
 	pane.Await("Plan mode")
 	pane.Submit(prompt)
 	return session{pane, d.llm.Thread(prompt)}

@@ -223,6 +223,9 @@ func (th *Thread) Effort() string {
 	return th.effort
 }
 
+// addedByCodex is how the messages begin that Codex itself writes in the user's role.
+var addedByCodex = []string{"<environment_context", "# AGENTS.md", "<turn_aborted", "<user_shell_command"}
+
 // Heard returns the user messages of the newest request, which repeats the
 // whole conversation, without the context that Codex adds.
 func (th *Thread) Heard() []string {
@@ -231,7 +234,7 @@ func (th *Thread) Heard() []string {
 	var heard []string
 	for _, it := range th.input {
 		text := string(it.Content)
-		added := strings.HasPrefix(text, "<environment_context") || strings.HasPrefix(text, "# AGENTS.md") || strings.HasPrefix(text, "<turn_aborted")
+		added := slices.ContainsFunc(addedByCodex, func(start string) bool { return strings.HasPrefix(text, start) })
 		if it.Role == "user" && !added {
 			heard = append(heard, text)
 		}
