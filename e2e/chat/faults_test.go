@@ -117,6 +117,7 @@ func TestASecondBeckonOnTheBotSettlesNothing(t *testing.T) {
 		theirs := other.raise(asking(prompt("Drop the table?", "Yes")))
 		s.room.AwaitCard("Drop the table?")
 		s.refused(s.Choose(owner, card, "Yes"), saysRival)
+		other.drain(standin.Direct) // or Telegram offers the click again, to the Beckon that it was meant for
 		other.AwaitState(theirs.ID, question.Open)
 		other.kill()
 		s.serve()

@@ -5,7 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/beckon/beckon/e2e/internal/rig"
 	"github.com/beckon/beckon/e2e/internal/standin"
 	"github.com/beckon/beckon/e2e/internal/standin/slack"
 	"github.com/beckon/beckon/e2e/internal/standin/telegram"
@@ -267,12 +266,7 @@ func TestTelegramKeepsAClickMadeDuringARestart(t *testing.T) {
 	s.Choose(owner, card, "Yes")
 	s.serve()
 	s.AwaitState(q.ID, question.Answered)
-	rig.Eventually(t, func() error {
-		if n := server.Unconfirmed(); n > 0 {
-			return fmt.Errorf("%d updates were never confirmed", n)
-		}
-		return nil
-	})
+	server.AwaitConfirmed()
 }
 
 func TestTheLanguageIsConfigured(t *testing.T) {

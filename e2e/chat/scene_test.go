@@ -121,7 +121,7 @@ func allChats(t testing.TB, toml ...string) (scenes []scene) {
 	return scenes
 }
 
-// drain has the bot answer a command, so that it has dealt with what came before.
+// drain has the bot answer a command, so that it has dealt with what came before, and no later daemon gets that again.
 func (s scene) drain(in standin.Place) {
 	s.T.Helper()
 	if c, takesNoCommands := s.Chat.(interface{ Drain() }); takesNoCommands {
@@ -131,6 +131,9 @@ func (s scene) drain(in standin.Place) {
 	before := len(s.room.Messages(saysStatus))
 	s.Chat.Command(owner, in, "status")
 	s.room.Await("a reply to the status command", func() bool { return len(s.room.Messages(saysStatus)) > before })
+	if c, repeats := s.Chat.(interface{ AwaitConfirmed() }); repeats {
+		c.AwaitConfirmed()
+	}
 }
 
 func prompt(text string, labels ...string) question.Prompt {

@@ -107,11 +107,15 @@ func (s *Server) upset(flag *bool, value bool) {
 	s.Drop()
 }
 
-// Unconfirmed returns how many updates would come again.
-func (s *Server) Unconfirmed() int {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return len(s.updates)
+// AwaitConfirmed waits until no update would come again. A bot confirms with its
+// next poll, which may arrive after its reply or toast does.
+func (s *Server) AwaitConfirmed() {
+	s.t.Helper()
+	s.room.Await("every update to be confirmed", func() bool {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		return len(s.updates) == 0
+	})
 }
 
 func userID(u standin.User) int64 { return 5_000_000_001 + int64(u) }
