@@ -10,8 +10,12 @@ import (
 	"github.com/beckon/beckon/internal/source/files"
 )
 
-// maxLineBytes is enough for an entry that holds a whole ask, and the results of its calls.
-const maxLineBytes = 8 << 20
+const (
+	// maxLineBytes is enough for an entry that holds a whole ask, and the results of its calls.
+	maxLineBytes = 8 << 20
+	// maxEarlierCalls keeps a dialog's answer to be found, though the model has made more calls since.
+	maxEarlierCalls = 16
+)
 
 // entry is a line of the transcript. An entry is written again, whole, each time that it changes.
 type entry struct {
@@ -67,7 +71,7 @@ type transcript struct {
 	since   time.Time // of the phase
 	last    string    // the id of the entry that began the phase
 	message string    // the model's last words, or the error
-	calls   []call    // of the model's last message that has any
+	calls   []call    // of the model's last message that has any, after a few that have ended
 }
 
 // catchUp reads what has been added. A file that cannot be read adds nothing.
@@ -95,7 +99,7 @@ func (t *transcript) add(e entry) {
 		enter(answered, text)
 	case e.Type == "gemini":
 		// The results of cancelled calls can come after the word that the turn was cancelled.
-		if t.calls = e.Calls; slices.ContainsFunc(e.Calls, func(c call) bool { return c.Status == scheduled }) {
+		if t.setCalls(e.Calls); slices.ContainsFunc(e.Calls, func(c call) bool { return c.Status == scheduled }) {
 			enter(working, text)
 		}
 	case e.Type == "error" && t.phase == working: // else it is of a command that the person typed
@@ -105,6 +109,15 @@ func (t *transcript) add(e entry) {
 		t.endCalls()
 		enter(cancelled, "")
 	}
+}
+
+// setCalls takes the calls of a message, which may have been written before.
+func (t *transcript) setCalls(latest []call) {
+	t.calls = slices.DeleteFunc(t.calls, func(c call) bool {
+		return slices.ContainsFunc(latest, func(l call) bool { return l.ID == c.ID })
+	})
+	t.endCalls()
+	t.calls = slices.Concat(t.calls[max(0, len(t.calls)-maxEarlierCalls):], latest)
 }
 
 // endCalls notes that the conversation has gone on, whatever became of its calls.

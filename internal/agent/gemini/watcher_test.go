@@ -46,11 +46,17 @@ func (w *world) must(err error) {
 	}
 }
 
-func (w *world) write(at time.Time, fields string) {
+// write adds entries, given by their fields, all at once.
+func (w *world) write(at time.Time, entries ...string) {
+	var lines []byte
+	for _, fields := range entries {
+		lines = fmt.Appendf(lines, "{\"timestamp\":%q,%s}\n", at.Format(time.RFC3339Nano), fields)
+	}
 	file, err := os.OpenFile(w.path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	w.must(err)
 	defer file.Close()
-	fmt.Fprintf(file, "{\"timestamp\":%q,%s}\n", at.Format(time.RFC3339Nano), fields)
+	_, err = file.Write(lines)
+	w.must(err)
 }
 
 func (w *world) fire(e event) {
@@ -102,6 +108,18 @@ func TestASubagentsDialogEndsWithItsToolOrWithTheSubagent(t *testing.T) {
 	w.write(time.Now(), fmt.Sprintf(subagent, "success"))
 	if q := w.awaitEnd(open[1]); q.Answer != nil {
 		t.Errorf("the subagent's success was taken for the answer %+v", q.Answer)
+	}
+}
+
+func TestAnAnswerIsFoundThoughTheModelHasGoneOn(t *testing.T) {
+	w := newWorld(t)
+	const message = `"id":"m%[1]d","type":"gemini","toolCalls":[{"id":"c%[1]d","name":"run_shell_command","status":%q,"args":{"command":"make"}}]`
+	w.write(time.Now(), fmt.Sprintf(message, 1, scheduled))
+	w.fire(exec("make"))
+	asked := w.open()[0]
+	w.write(time.Now(), fmt.Sprintf(message, 1, "success"), fmt.Sprintf(message, 2, "success"), fmt.Sprintf(message, 3, scheduled))
+	if q := w.awaitEnd(asked); q.Answer == nil || q.Answer.Options[0] != question.Allow {
+		t.Errorf("the answer is %+v, want Allow", q.Answer)
 	}
 }
 
