@@ -26,6 +26,9 @@ func (w *Watcher) raiseTurn(ctx context.Context, svc *service, session *source.S
 	if err := errors.Join(svc.get(ctx, newest+"idle", &ends), svc.get(ctx, newest+"assistant", &said)); err != nil {
 		return err
 	}
+	if now, err := svc.session(ctx, info.ID); err != nil || now.Time.Busy != began { // the messages may be a newer turn's, which gets its own look
+		return err
+	}
 	end := append(ends, message{})[0]
 	if info.Time.Idle < began { // the marker is an earlier turn's
 		end.Outcome = "interrupted"
