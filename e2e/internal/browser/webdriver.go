@@ -5,11 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -44,7 +42,7 @@ func StartFirefox(m *rig.Machine, preferences map[string]any) *Driven {
 func StartWebKit(m *rig.Machine) *Driven {
 	m.T.Helper()
 	display := firstLine(m.T, start(m, nil, "Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "1200x900x24"))
-	port := freePort(m.T)
+	port := rig.FreePort(m.T)
 	start(m, []string{"DISPLAY=:" + display, "NO_AT_BRIDGE=1", "WEBKIT_DISABLE_COMPOSITING_MODE=1"}, "WebKitWebDriver", "--port="+port)
 	return newSession(m.T, "127.0.0.1:"+port, object{
 		"webkitgtk:browserOptions": object{"binary": find(m.T, "/usr/lib/*/webkit2gtk-4.1/MiniBrowser"), "args": []string{"--automation"}},
@@ -68,17 +66,6 @@ func firstLine(t testing.TB, p *rig.Process) (line string) {
 		return nil
 	})
 	return line
-}
-
-// freePort is for WebKitWebDriver, which cannot pick one itself.
-func freePort(t testing.TB) string {
-	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer listener.Close()
-	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
 }
 
 func find(t testing.TB, patterns ...string) string {

@@ -3,7 +3,6 @@ package rig
 import (
 	"encoding/json"
 	"fmt"
-	"net"
 	"os"
 	"path/filepath"
 	"slices"
@@ -38,12 +37,7 @@ func (m *Machine) Opencode(release, modelURL string) *Opencode {
 	m.Env = append(m.Env, "npm_config_offline=true", "OPENCODE_DISABLE_MODELS_FETCH=1")
 
 	// The service of opencode 2 has a fixed port unless it is given one, and outlives its terminals.
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		m.T.Fatal(err)
-	}
-	defer free.Close()
-	_, o.Port, _ = net.SplitHostPort(free.Addr().String())
+	o.Port = FreePort(m.T)
 	m.WriteFile(m.Home+"/.config/opencode/service.json", `{"port": `+o.Port+`}`)
 	m.T.Cleanup(o.KillService)
 	return o
