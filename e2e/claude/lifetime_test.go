@@ -7,6 +7,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/beckon/beckon/e2e/internal/model"
 	"github.com/beckon/beckon/e2e/internal/rig"
@@ -218,6 +219,24 @@ func TestPrintMode(t *testing.T) {
 			d.wantNoTurn()
 		})
 	}
+	t.Run("kept open by a program", func(t *testing.T) {
+		d := newDesk(t)
+		cmd := d.claude.Command("-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose")
+		input, err := cmd.StdinPipe()
+		if err != nil {
+			t.Fatal(err)
+		}
+		run := rig.Start(t, cmd)
+		fmt.Fprintf(input, `{"type":"user","message":{"role":"user","content":%q}}`+"\n", d.scene(model.HostStep{Text: "Done."}))
+		rig.Eventually(t, func() error {
+			if !strings.Contains(run.Stdout.String(), `"type":"result"`) {
+				return fmt.Errorf("the turn has not ended: %s%s", &run.Stdout, &run.Stderr)
+			}
+			return nil
+		})
+		<-time.After(enterGuard) // past the mod's own wait; nothing shows that it has decided
+		d.wantNoTurn()
+	})
 	t.Run("switched off", func(t *testing.T) {
 		d := newDesk(t)
 		d.Stop()

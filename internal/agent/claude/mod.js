@@ -191,7 +191,7 @@ export function register(on) {
     return next(event);
   });
   on("turn.complete", ($, event, next) => {
-    if (!event.agentId) complete($, event);
+    if (attended && !event.agentId) complete($, event);
     return next(event);
   });
   on("classic.UserPromptSubmit", ($, event, next) => {
