@@ -198,6 +198,10 @@ func TestADeadline(t *testing.T) {
 	})
 	m.Daemon.Kill()
 	p.want(`"key":"unheard"`)
+
+	t.Log("and while it is not known whether the daemon took the ask")
+	m.Env = append(m.Env, "BECKON_URL=http://"+rig.NewProxy(t).Addr, "BECKON_TOKEN=any")
+	start(m, "plugin").send(`"type":"ask","key":"unsure","timeout":"1s",%s`, colour).want(`"closed","key":"unsure"`)
 }
 
 func TestBadLinesAreNamedAndLoseNothing(t *testing.T) {

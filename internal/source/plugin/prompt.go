@@ -117,7 +117,7 @@ func (p *prompt) follow() {
 	_ = r.persist(ctx, "/v1/reports", wire.Reports{Reports: ending.reports(asked)}) // or the daemon finds its caller gone
 }
 
-// raise opens the ask. One that is on the agent's screen too waits for a daemon that is away.
+// raise opens the ask. One that is on the agent's screen too waits for a daemon that is away, though not past its deadline.
 func (p *prompt) raise() ([]question.Question, error) {
 	r := p.relay
 	select {
@@ -128,7 +128,7 @@ func (p *prompt) raise() ([]question.Question, error) {
 		<-p.after
 	}
 	var raised wire.Questions
-	err, unsure := p.waiting.Err(), false
+	err, unsure, began := p.waiting.Err(), false, time.Now()
 	for pauses := newPauses(); err == nil; {
 		ask := p.ask
 		if ask.Agent = source.Located(ask.Agent); r.briefly(p.news, &ask.Agent.Place) == nil {
@@ -140,7 +140,7 @@ func (p *prompt) raise() ([]question.Question, error) {
 			err = errors.New("the server does not answer like Beckon: it returned no questions")
 		}
 		unsure = unsure || errors.Is(err, wire.ErrInterrupted)
-		if !away(err) || !ask.OnScreen && !ask.Announce && !unsure || !pauses.Wait(p.waiting) {
+		if !away(err) || !ask.OnScreen && !ask.Announce && !unsure || p.overdue(began) || !pauses.Wait(p.waiting) {
 			break
 		}
 		err = nil
@@ -149,6 +149,11 @@ func (p *prompt) raise() ([]question.Question, error) {
 		return nil, question.Refuse(question.Invalid, "the key %.40q was used before: give each prompt of a session its own", p.ask.Key)
 	}
 	return raised.Questions, err
+}
+
+func (p *prompt) overdue(began time.Time) bool {
+	timeout := p.ask.Timeout
+	return timeout != nil && *timeout > 0 && time.Since(began) > time.Duration(*timeout)
 }
 
 // usedBefore reports whether raising the key gave back another prompt, or one whose answer has been handed over.
