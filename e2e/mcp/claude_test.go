@@ -16,7 +16,8 @@ func TestClaudeCodeIsOneAgent(t *testing.T) {
 	t.Parallel()
 	const session = "7b0c1f6e-52a4-4c1d-9d35-0e6f3a8b2c47"
 	m, llm := rig.NewMachine(t).Serve(), model.NewHosts(t)
-	llm.Scene("one", model.Use("ask_user_question", oneQuestion))
+	receipt := make(chan struct{}) // a run that ends kills its MCP servers, and a real model is never this quick
+	llm.Scene("one", model.Use("ask_user_question", oneQuestion), model.HostStep{Text: "Done.", Hold: receipt})
 	cmd := m.Command(rig.Tool(t, "claude-2.1.358", "claude"), "-p", "play one", "--session-id", session,
 		"--permission-mode", "default", "--allowedTools", "mcp__beckon__ask_user_question",
 		"--mcp-config", fmt.Sprintf(`{"mcpServers":{"beckon":{"command":%q,"args":["mcp"]}}}`, rig.Binary()))
@@ -33,6 +34,7 @@ func TestClaudeCodeIsOneAgent(t *testing.T) {
 		t.Errorf("the model received %+v", got)
 	}
 	m.AwaitState(q.ID, question.Delivered)
+	close(receipt)
 	if result := claude.Wait(); result.Status != 0 {
 		t.Errorf("Claude Code ended with %+v", result)
 	}

@@ -114,8 +114,10 @@ func TestSetupAndServeAreAllItTakes(t *testing.T) {
 	d.expect(0, "setup --yes", "", "Found claude, codex, gemini, opencode.")
 	d.Serve()
 	d.setenv("BECKON_HOME", "")
+	receipts := map[string]chan struct{}{} // a run that ends kills its MCP servers, and a real model is never this quick
 	headless := func(name string, cmd *exec.Cmd) *rig.Process {
-		models[name].Scene("ask", model.Use("ask_user_question", toolArguments))
+		receipts[name] = make(chan struct{})
+		models[name].Scene("ask", model.Use("ask_user_question", toolArguments), model.HostStep{Text: "Done.", Hold: receipts[name]})
 		// The model is the proxy too, so that nothing is addressed beyond loopback.
 		cmd.Env = append(cmd.Env, "HTTPS_PROXY="+models[name].URL, "NO_PROXY=127.0.0.1", "PWD="+d.Project)
 		process := rig.Start(t, cmd)
@@ -145,6 +147,7 @@ func TestSetupAndServeAreAllItTakes(t *testing.T) {
 	d.playClaude(t, models["claude"], claudePane)
 	for name, process := range running {
 		d.answer(t, name, question.KindQuestion, "SQLite")
+		close(receipts[name])
 		if got := models[name].AwaitResults(1)[0].Text; !strings.Contains(strings.ReplaceAll(got, `\"`, `"`), toolResult) {
 			t.Errorf("%s's model received %s", name, got)
 		}
