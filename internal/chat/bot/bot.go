@@ -42,6 +42,7 @@ type Bot struct {
 	schedule   *notify.Schedule
 	outbox     *outbox.Outbox
 	connection connection
+	running    chan struct{} // closed once the outbox takes jobs
 	retired    atomic.Bool
 
 	editing   sync.Mutex    // held from reading a card to storing it
@@ -62,6 +63,7 @@ func New(ctx context.Context, opts Options) (*Bot, error) {
 	b := &Bot{
 		platform: opts.Platform, traits: traits, gate: opts.Gate, store: opts.Store, log: opts.Log.With("chat", traits.Name),
 		connection: connection{caughtUp: make(chan struct{})},
+		running:    make(chan struct{}),
 		strangers:  rate.NewLimiter(rate.Every(time.Minute), 10),
 		people:     map[string]string{}, sending: map[string]chan struct{}{}, clicked: map[chat.Ref]int{},
 		named: map[string][]string{},
@@ -83,6 +85,7 @@ func (b *Bot) Name() string { return b.traits.Name }
 // Run keeps the platform in step with the inbox until ctx ends. It is called once.
 func (b *Bot) Run(ctx context.Context) error {
 	defer b.outbox.Start(ctx)()
+	close(b.running)
 	var listening sync.WaitGroup
 	defer listening.Wait()
 	// What arrives is judged against what waits, so listening comes second.

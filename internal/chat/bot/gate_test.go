@@ -163,6 +163,23 @@ func TestForgettingErasesEveryMessageOfAQuestion(t *testing.T) {
 	})
 }
 
+// The daemon takes calls as it starts its bots, and set-up makes this one at once.
+func TestRetiringWaitsForTheBotToRun(t *testing.T) {
+	inWorld(t, annsChat, func(w *world) {
+		w.approve("make deploy")
+		w.stop()
+		w.prepare()
+		ctx, cancel := context.WithTimeout(w.ctx, time.Minute)
+		defer cancel()
+		time.AfterFunc(time.Second, func() { w.parts.Go(func() { _ = w.bot.Run(w.ctx) }) })
+		if closed, left, err := w.bot.Retire(ctx); closed != 1 || left != 0 || err != nil {
+			w.Errorf("%d closed and %d left (%v)", closed, left, err)
+		}
+		w.wait(time.Hour)
+		w.want(1, "Disconnected")
+	})
+}
+
 func TestRetiringLeavesNoCardThatLooksLive(t *testing.T) {
 	inWorld(t, annsChat, func(w *world) {
 		w.answerOnTheWeb(w.ask("Old?"), "done")

@@ -14,6 +14,11 @@ import (
 // ends, and returns how many worked and how many did not. A later bot revives the cards.
 func (b *Bot) Retire(ctx context.Context) (closed, left int, err error) {
 	b.retired.Store(true)
+	select {
+	case <-b.running:
+	case <-ctx.Done():
+		return 0, 0, ctx.Err()
+	}
 	cards, err := b.unfinished(ctx)
 	cards = slices.DeleteFunc(cards, func(c chat.Card) bool { return !showing(c) || !c.ClosedAt.IsZero() })
 	worked := make(chan bool, len(cards))

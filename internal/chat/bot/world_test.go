@@ -151,6 +151,12 @@ func (w *world) reconfigure(toml string) {
 }
 
 func (w *world) start() {
+	w.prepare()
+	w.run(w.bot)
+}
+
+// prepare starts everything but the bot.
+func (w *world) prepare() {
 	ctx, cancel := context.WithCancel(context.Background())
 	w.ctx, w.stop = ctx, func() { cancel(); w.parts.Wait() }
 	log := slog.New(slog.DiscardHandler)
@@ -178,7 +184,6 @@ func (w *world) start() {
 	}
 	w.parts.Go(func() { _ = in.Run(ctx) })
 	w.parts.Go(func() { _ = here.Run(ctx) })
-	w.run(w.bot)
 }
 
 func (w *world) build(p chat.Platform) *bot.Bot {
