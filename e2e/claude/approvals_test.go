@@ -110,6 +110,7 @@ func TestCommandsAtTheKeyboard(t *testing.T) {
 	})
 	d.step("a denial that comes second is not called delivered", func() {
 		q := d.raise(slow("b"))
+		d.read("Do you want to proceed?") // and the hook goes from raising to waiting, which nothing shows
 		resume := d.freezeHooks()
 		d.Run("answer", q.ID, "Deny")
 		rig.Eventually(t, func() error {
@@ -118,7 +119,7 @@ func TestCommandsAtTheKeyboard(t *testing.T) {
 			}
 			return nil
 		})
-		d.accept("Do you want to proceed?")
+		d.press("Enter", "Do you want to proceed?")
 		d.awaitFile("b")
 		resume()
 		lost := d.AwaitState(q.ID, question.Elsewhere)

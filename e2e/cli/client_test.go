@@ -2,6 +2,9 @@ package cli_test
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
 	"strings"
 	"testing"
 
@@ -26,16 +29,18 @@ func TestAnAskerRidesOutRestarts(t *testing.T) {
 
 func TestAnAskerDoesNotOutwaitItsDeadline(t *testing.T) {
 	m := serving(t)
-	asker := m.Start("ask", "Ship it?", "--timeout", "1s")
-	rig.Eventually(t, func() error {
-		if len(m.Questions()) == 0 {
-			return fmt.Errorf("not asked yet")
+	page := m.PageURL()
+	toDaemon := &httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(page) }}
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method != http.MethodPost { // the daemon takes the ask, and is then out of reach
+			panic(http.ErrAbortHandler)
 		}
-		return nil
-	})
-	m.Run("status") // by now the asker has had the response to its ask
-	m.Daemon.Kill()
-	expect(t, asker.Wait(), 3, "", "")
+		toDaemon.ServeHTTP(w, r)
+	}))
+	defer proxy.Close()
+	m.Env = append(m.Env, "BECKON_URL="+proxy.URL, "BECKON_TOKEN="+strings.TrimPrefix(page.Fragment, "token="))
+	asker := m.Start("ask", "Ship it?", "--timeout", "1s")
+	expect(t, asker.Wait(), 3, "", client.ErrExpiredUnseen.Error())
 }
 
 // The daemon stores the ask, and its response is lost.

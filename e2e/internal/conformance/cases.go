@@ -212,7 +212,9 @@ func anotherConversation(s *scene) {
 	q, stray := s.finish(), s.word("stray")
 	s.Clear()
 	_ = s.try(q, question.Reply{Text: stray}) // refused, if Beckon has seen the change already
-	if q = s.settled(q); q.State != question.Withdrawn && q.State != question.Undelivered {
+	q = s.settled(q)
+	inDoubt := q.State == question.Unconfirmed && !q.SentAt.IsZero() // it was handed over as the conversation ended
+	if q.State != question.Withdrawn && q.State != question.Undelivered && !inDoubt {
 		s.T.Errorf("the turn ended %s", q.State)
 	}
 	s.neverHeard(stray)
