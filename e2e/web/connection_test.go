@@ -247,3 +247,14 @@ func sharesOneStreamAmongHiddenTabs(d *desk) {
 	tabs[0].Go("about:blank")
 	tabs[1].AwaitStatus("live")
 }
+
+// A push can come before the page has heard of its question.
+func keepsThePushOfAQuestionItHasNotHeardOf(d *desk) {
+	open := d.ask("Open?")
+	d.open()
+	d.Await(`(globalThis.PushManager ??= {}) && Object.defineProperty(navigator, "serviceWorker", {value: {getRegistration: async () => ({
+		scope: new URL(".", location.href).href,
+		getNotifications: async () => [%s, "gone"].map(data => ({data, close: () => (globalThis.closedPushes ??= []).push(data)})),
+	})}}) && import("./storage.js").then(m => m.save("push", "own")).then(() => import("./push.js")).then(m => m.closeStalePushes(() => false))`, open)
+	d.Await(`globalThis.closedPushes?.includes("gone") && !closedPushes.includes(%s)`, open)
+}

@@ -41,6 +41,7 @@ func TestPage(t *testing.T) {
 		keepsADraftWhileClosed, keepsADraftThroughHistory, keepsADraftBesideASecondTab, sharesADraftBetweenTabs,
 		filtersByProject, givesReceiptsPlacesOfTheirOwn, ordersTheHistoryBySettling, searchesAllOfAQuestion, saysThatItLoadsMore,
 		saysThatItSends, signsOutOfATokenNotYetAccepted, findsASparePortAgain, dropsWhatARestoreUndid, dropsWhatWasForgotten,
+		keepsThePushOfAQuestionItHasNotHeardOf,
 		showsAnAnswerOnItsWay, showsAnOverruledAnswer, handsBackAnOvertakenPrompt, showsThatTheKeyboardWon, showsEachMachinesPresence, countsInputAsPresence,
 		continuesATurn, handsBackThePromptOfAnErasedTurn, announcesWhatItCannotAnswer, offersEveryWiderPermission, listsTheAgents,
 	} {

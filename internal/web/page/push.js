@@ -112,7 +112,10 @@ function row({ id, name, service, since, problem }) {
 export async function closeStalePushes(waits) {
   if (!load(OWN_ID)) return;
   for (const notification of (await (await registration())?.getNotifications()) ?? []) {
-    if (notification.data && !waits(notification.data)) notification.close();
+    if (!notification.data || waits(notification.data)) continue;
+    // A push can come before the page has heard of its question, so the daemon has the last word.
+    const stale = await api.get(notification.data).then((q) => q?.state !== "open", () => false);
+    if (stale) notification.close();
   }
 }
 
